@@ -1,0 +1,6 @@
+/* What each unit test program gives to the main function that they share. */
+#pragma once
+
+#include <check.h>
+
+Suite *test_suite(void);
