@@ -1,0 +1,43 @@
+/* The configuration file: what it may say, and its defaults. */
+#pragma once
+
+#include "base/log.h"
+#include "scheduler/scheduler.h"
+#include "store/logs.h"
+
+/* Strings are NULL when they are not set. */
+struct config {
+    char *socket;
+    char *state_dir;
+    unsigned socket_mode;
+    char *socket_group;
+    char *admin_group;
+    char *user;
+    bool root_jobs;
+    bool http_admins_only;
+    int64_t threads;
+    enum log_level log_level;
+    struct scheduler_limits limits;
+    struct log_limits log_limits;
+    int64_t max_clients;
+    json_t *modules;      /* an array of paths */
+    char *metrics_listen; /* ADDRESS:PORT */
+
+    /* {NAME: object for pool_spec_read}, of the pools that the file names. */
+    json_t *pools;
+
+    /* The three built-in executors as the file changes them, and those that it adds. */
+    struct executor_settings *executors;
+    size_t executor_count;
+
+    /* {NAME: {"engine": "slurm", "limit": integer, "options": {Slurm's long option: text}}} */
+    json_t *clusters;
+};
+
+/* Reads a file, or gives the defaults if path is NULL. A problem names the file, the line and the
+ * cause. It may block, to look up users and groups. */
+int config_read(const char *path, struct config **out, struct problem *problem);
+void config_free(struct config *config);
+
+/* The cores that this process may use: the default for threads and for the pool "cpu". */
+int config_usable_cores(void);

@@ -1,0 +1,46 @@
+/* Reads a JSON object into a struct, as a table of its members describes.
+ *
+ * A null member is absent and leaves its field alone. An unknown member is refused, with the
+ * nearest known one. Strings and JSON values in the struct are borrowed from the object. */
+#pragma once
+
+#include "base/problem.h"
+
+#include <jansson.h>
+#include <stdint.h>
+
+struct member;
+
+/* Checks value and stores it in *field. Returns 0, or -EINVAL with the problem set. */
+typedef int member_reader(const struct member *member, json_t *value, void *field,
+                          struct problem *problem);
+
+struct member {
+    const char *name;
+    member_reader *read;
+    size_t offset;    /* of the field in the struct */
+    int64_t min, max; /* for read_integer */
+    unsigned flags;   /* for the table's owner */
+};
+
+/* The bit 1 << i of *seen, if seen is not NULL, is set for each members[i] that was present. */
+int members_read(json_t *object, const struct member *members, size_t count, void *target,
+                 uint64_t *seen, struct problem *problem);
+
+member_reader read_bool;     /* bool */
+member_reader read_integer;  /* int64_t, from min to max */
+member_reader read_id;       /* job_id */
+member_reader read_duration; /* int64_t, in microseconds */
+member_reader read_text;     /* const char *, without NUL */
+member_reader read_name;     /* const char *, of 1 to NAME_MAX_BYTES bytes, without NUL */
+member_reader read_names;    /* json_t *: an array of such names */
+member_reader read_object;   /* json_t * */
+member_reader read_array;    /* json_t * */
+member_reader read_any;      /* json_t * */
+
+/* For readers of one word from a list: returns its index, or -EINVAL with the problem set. */
+int member_choice(const struct member *member, const json_t *value, const char *const *names,
+                  int count, struct problem *problem);
+
+/* Refuses a value as "NAME must be EXPECTED". Returns -EINVAL. */
+int member_refuse(const struct member *member, const char *expected, struct problem *problem);

@@ -1,0 +1,33 @@
+/* A pool's settings, as pool_set and the configuration file give them. */
+#pragma once
+
+#include "base/problem.h"
+
+#include <jansson.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+#define POOL_UNLIMITED (-1)
+#define POOL_MAX_SIZE 1000000000
+
+/* Pointers are borrowed from the JSON that was read, and are NULL for absent members. */
+struct pool_spec {
+    const char *name; /* letters, digits, '_', '.' and '-' */
+    int64_t size;     /* the number of values if it has them; POOL_UNLIMITED with only a rate */
+    json_t *values;   /* an array of strings */
+    const char *env;
+    bool fifo;           /* the member "order" */
+    const char *rate;    /* as it was written */
+    int64_t interval_us; /* between starts, or 0 */
+    int64_t burst;
+    json_t *hosts; /* an array of host names; "*.example.com" covers those beneath it */
+};
+
+/* Returns 0, or -EINVAL with the problem set. */
+int pool_spec_read(struct pool_spec *spec, json_t *object, struct problem *problem);
+
+/* The variable in which a job finds the pool's values. The caller frees it. */
+char *pool_spec_variable(const struct pool_spec *spec);
+
+/* Whether a pool's hosts cover host. Case and a final dot do not matter. */
+bool hosts_cover(const json_t *hosts, const char *host);

@@ -1,0 +1,73 @@
+/* A job as it was submitted, checked as far as that can be done without a daemon. */
+#pragma once
+
+#include "base/problem.h"
+#include "job/job.h"
+
+struct http_spec {
+    const char *url;
+    const char *method; /* or NULL: GET, or POST if there is a body */
+    json_t *headers;    /* an object of strings, free of control characters */
+    json_t *body;       /* bytes */
+    bool follow;
+};
+
+struct priority_spec {
+    int value;
+    const char *executor; /* if not NULL, the priority is this executor's */
+};
+
+/* Pointers are borrowed from the JSON that was read, and are NULL for absent members.
+ * "Bytes" are for bytes_from_json; only stdin and body may hold NUL. */
+struct job_spec {
+    enum job_kind kind;
+    uint64_t present; /* which members were given */
+
+    json_t *argv;  /* a non-empty array of bytes */
+    json_t *shell; /* bytes */
+    json_t *cwd;   /* bytes */
+    json_t *env;   /* an object of bytes, in which null means absent */
+    json_t *input; /* bytes: the member "stdin" */
+    const char *on;
+    struct http_spec http;
+    const char *handler;
+    const char *worker;
+    json_t *args;
+
+    const char *name;
+    json_t *tags; /* an array of names */
+    struct priority_spec priority;
+    enum job_mode mode;
+    job_id parent;
+    json_t *needs; /* an object of integers from 0 */
+    const char *queue;
+    json_t *after; /* both: arrays of ids, and of names of earlier jobs in the batch */
+    json_t *after_any;
+    int64_t delay_us;
+    int64_t at_us; /* on the wall clock, or 0 */
+    bool hold;
+    int64_t timeout_us; /* or NEVER */
+    int64_t grace_us;
+    int64_t retries;
+    int64_t backoff_us;
+    int64_t max_backoff_us;
+    const char *dedupe;
+    const char *key;
+};
+
+/* Reads the members that the jobs of a batch share. object may be NULL. */
+int spec_read_defaults(struct job_spec *defaults, json_t *object, struct problem *problem);
+
+/* Reads a job. It takes from defaults, which may be NULL, each member that it lacks and that
+ * suits its kind. Returns 0, or -EINVAL with the problem set. */
+int spec_read(struct job_spec *spec, json_t *object, const struct job_spec *defaults,
+              struct problem *problem);
+
+/* A new object with the members that spec_read takes from object and from defaults. */
+json_t *spec_merge(json_t *object, json_t *defaults);
+
+/* A hash of what the job does: its command, request or function, args and stdin. */
+uint64_t spec_digest(const struct job_spec *spec);
+
+/* One short line that says what the job does, with none of its secrets. */
+json_t *spec_summary(const struct job_spec *spec);

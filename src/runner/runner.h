@@ -1,0 +1,89 @@
+/* The one interface through which the daemon runs every kind of job.
+ *
+ * An attempt is prepared, committed, started, perhaps stopped, ended by its runner, committed
+ * again, and released. After a restart, adopt takes the place of prepare and start. Every call in
+ * either direction is made on the main loop's thread, and none may block. */
+#pragma once
+
+#include "base/loop.h"
+#include "job/spec.h"
+#include "store/logs.h"
+
+#define ATTEMPT_TOKEN_SIZE 64
+
+/* The daemon owns it. It is valid, and its JSON unchanged, until release returns. */
+struct attempt {
+    job_id id;
+    uint32_t number;
+    uid_t owner;
+    int priority;
+    int nice;
+    int64_t started_us;   /* on the wall clock */
+    tp_executor executor; /* the thread pool, at the job's priority */
+
+    /* From start or adopt on. Other threads may read these, but jansson marks a value while it
+     * dumps or deep-copies it, so only one thread at a time may do that. */
+    struct job_spec spec;
+    json_t *grants;    /* {"gpu": ["0", "1"]}, or NULL */
+    json_t *variables; /* {"CUDA_VISIBLE_DEVICES": "0,1"}, or NULL */
+    json_t *barred;    /* for HTTP: {pool: [hosts]} of the pools that it does not hold, or NULL */
+
+    /* The runner's. */
+    char token[ATTEMPT_TOKEN_SIZE]; /* text that is committed with the start, for adopt */
+    json_t *cluster; /* {name, id, node, reason}, or NULL: reported, stored at the end and freed */
+    void *run;
+
+    /* The runner calls this exactly once after start or adopt, possibly from inside them or stop,
+     * when nothing of the attempt is left running. It takes the reference to outcome->result. */
+    void (*end)(struct attempt *attempt, const struct outcome *outcome);
+};
+
+/* A runner's own struct begins with this. */
+struct runner {
+    const struct runner_ops *ops;
+};
+
+/* start, stop and free are required. */
+struct runner_ops {
+    /* It enforces the job's timeout itself. Otherwise the daemon calls stop when the time is up,
+     * and reports the attempt as timed out. */
+    bool keeps_time;
+
+    /* Refuses at submission what this runner could never run. */
+    int (*check)(struct runner *runner, const struct job_spec *spec, struct problem *problem);
+
+    /* Sets the token. The spec has not been read yet. */
+    void (*prepare)(struct runner *runner, struct attempt *attempt);
+
+    void (*start)(struct runner *runner, struct attempt *attempt);
+
+    /* Takes over an attempt that an earlier daemon committed. A runner without it cannot outlive
+     * the daemon: its attempts get their grace at shutdown, and are lost after a restart. */
+    void (*adopt)(struct runner *runner, struct attempt *attempt);
+
+    /* Called at most once, between start or adopt and end. */
+    void (*stop)(struct runner *runner, struct attempt *attempt);
+
+    /* The end is committed, or the attempt was cancelled between prepare and start. */
+    void (*release)(struct runner *runner, struct attempt *attempt);
+
+    /* Called when every stored attempt has been given to adopt, and again at each reload. */
+    void (*refresh)(struct runner *runner);
+
+    /* The daemon is exiting. Let go of every attempt not yet released, without calling end. The
+     * main loop has stopped, and the thread pool is stopped next: see runner_setup. */
+    void (*close)(struct runner *runner);
+
+    /* No thread of the pool runs any more, and what was posted to the main loop has run. */
+    void (*free)(struct runner *runner);
+};
+
+/* What every runner is given. All of it outlives the runner. If a handler keeps a thread of the
+ * pool from stopping, the daemon exits after close, without calling free. */
+struct runner_setup {
+    struct loop *loop;   /* the main loop */
+    tp_context *threads; /* the thread pool */
+    struct logs *logs;
+    const char *state_dir;   /* absolute, and closed to other users */
+    const char *socket_path; /* absolute */
+};

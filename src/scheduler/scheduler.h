@@ -1,0 +1,331 @@
+/* Decides who goes next. It does no I/O and reads no clock: each call is an event and the time,
+ * and what should happen comes back through struct scheduler_effects.
+ *
+ * Events only change what is ready. Nothing starts until scheduler_decide, so all that one event
+ * makes ready is ready first. Use a scheduler from one thread. */
+#pragma once
+
+#include "base/clock.h"
+#include "base/problem.h"
+#include "job/job.h"
+#include "job/pool_spec.h"
+
+#include <sys/types.h>
+
+struct scheduler;
+
+/* A stored job. One that has ended stays until it is removed, so that it can be depended on,
+ * selected and retried. The pointer is good until the effect "removed". */
+struct job;
+
+/* What the scheduler is told of a job. Strings and arrays are copied. */
+
+struct need {
+    const char *pool;
+    uint32_t units;
+};
+
+struct dependency {
+    job_id id; /* or 0: the job at index in the same batch, which is an earlier one */
+    size_t index;
+    bool any; /* it need only end, not succeed */
+};
+
+/* What never changes. */
+struct job_terms {
+    uid_t owner;
+    enum job_kind kind;
+    enum job_mode mode;
+    job_id parent;
+    const char *worker;       /* the function, for KIND_WORKER */
+    const struct need *needs; /* all of them, the built-in one too; none has 0 units */
+    size_t need_count;
+    const char *queue; /* these three may be NULL */
+    const char *dedupe;
+    const char *key;
+    uint64_t digest;    /* with a key: of what the job does */
+    uint64_t name_hash; /* or 0. Selectors compare hashes, so labels take no room */
+    const uint64_t *tag_hashes;
+    size_t tag_count;
+    uint32_t retries;
+    int64_t backoff_us;
+    int64_t max_backoff_us;
+    const struct dependency *dependencies; /* when restoring, those not yet met */
+    size_t dependency_count;
+};
+
+/* The values are stored. */
+enum job_timer {
+    TIMER_NONE,
+    TIMER_DELAY,
+    TIMER_AT, /* the only one that follows a jump of the wall clock */
+    TIMER_BACKOFF,
+};
+
+/* What changes, and must be stored each time that it does. */
+struct job_progress {
+    enum job_state state;
+    int priority;
+    bool held;
+    bool cancelling;
+    bool borrowing;    /* it runs on a loan from its parent */
+    uint32_t attempts; /* the number of the running or last attempt */
+    uint32_t retried;  /* how many of its retries are spent */
+    uint64_t ticket;   /* its place in its queue */
+    enum job_timer timer;
+    int64_t due_us;   /* with a timer: when it runs out, on the wall clock */
+    int64_t since_us; /* when it entered this state, on the wall clock */
+    job_id fault;     /* of a skipped job: the one that did not succeed */
+};
+
+/* One value that a running job holds. */
+struct grant {
+    const char *pool;
+    const char *value;
+};
+
+/* A standing request for worker jobs. The caller owns it and keeps it alive until withdrawn. */
+struct claim {
+    uid_t owner;
+    const char *const *workers;
+    size_t worker_count;
+    size_t room; /* how many more jobs it takes; the scheduler counts it down */
+};
+
+/* Effects are called from inside events. They may ask about the job that they are given, through
+ * the job_ functions, but must not cause another event. */
+struct scheduler_effects {
+    /* Record a new job. cookie is its submission's. dependencies are the ones not yet met. */
+    void (*added)(void *context, const struct job *job, void *cookie,
+                  const struct dependency *dependencies, size_t dependency_count);
+    /* Record the job's progress. Called for every change but a start. */
+    void (*changed)(void *context, const struct job *job, const struct job_progress *before);
+    /* Record that the job is running, then start its attempt. claim is NULL but for workers. */
+    void (*start)(void *context, const struct job *job, const struct job_progress *before,
+                  struct claim *claim);
+    /* Ask the running attempt to end. It follows the change that set cancelling. */
+    void (*stop)(void *context, const struct job *job);
+    /* Record that job no longer depends on other. */
+    void (*dependency_met)(void *context, const struct job *job, job_id other, bool any);
+    /* Delete the job, its dependencies and its logs. */
+    void (*removed)(void *context, const struct job *job);
+};
+
+/* seed is for the jitter of backoffs. A new scheduler has no pool and no executor. */
+struct scheduler *scheduler_new(const struct scheduler_effects *effects, void *context,
+                                uint64_t seed);
+void scheduler_free(struct scheduler *scheduler);
+
+/* Settings. All may change while jobs wait and run. */
+
+struct scheduler_limits { /* for each user */
+    int64_t keep_for_us;
+    int64_t keep_jobs;
+    int64_t max_jobs;
+};
+
+struct executor_settings {
+    const char *name;
+    int priority;  /* where its band begins; the lowest band takes all below it too */
+    int64_t limit; /* or -1 */
+    int nice;
+    int64_t max_stall_us; /* or NEVER */
+};
+
+void scheduler_set_limits(struct scheduler *scheduler, const struct scheduler_limits *limits);
+
+/* Replaces all executors. Names and priorities are distinct, and there is at least one.
+ * "low" covers all below "normal" although its priority is -10: see scheduler_executor_of. */
+void scheduler_set_executors(struct scheduler *scheduler, const struct executor_settings *settings,
+                             size_t count);
+
+/* Makes or changes a pool. Built-in pools are checked last, and cannot be removed. */
+void scheduler_set_pool(struct scheduler *scheduler, const struct pool_spec *spec, bool built_in);
+int scheduler_remove_pool(struct scheduler *scheduler, const char *name, struct problem *problem);
+
+/* The values are stored. */
+enum pause_scope {
+    PAUSE_ALL,
+    PAUSE_EXECUTOR,
+    PAUSE_POOL,
+    PAUSE_QUEUE,
+};
+
+struct pause {
+    enum pause_scope scope;
+    const char *name; /* NULL for PAUSE_ALL */
+    uid_t owner;      /* of a queue, which may be paused before it has jobs */
+};
+
+/* Refuses an unknown executor or pool. */
+int scheduler_pause(struct scheduler *scheduler, const struct pause *pause, bool paused,
+                    struct problem *problem);
+
+/* While the store cannot commit nothing starts, and ready jobs give that as their reason. */
+void scheduler_set_storage_failed(struct scheduler *scheduler, bool failed);
+
+/* Restarting: give the settings and pauses, each stored job in order of id, and then call
+ * scheduler_restored. A need of a pool that no longer exists makes its job wait, and say so. */
+
+struct job_record {
+    job_id id;
+    struct job_terms terms;
+    struct job_progress progress;
+    int64_t started_us;         /* of its last attempt, or 0: rates hold across a restart */
+    const struct grant *grants; /* of a running job */
+    size_t grant_count;
+};
+
+void scheduler_restore(struct scheduler *scheduler, const struct job_record *record,
+                       struct moment now);
+void scheduler_restored(struct scheduler *scheduler, job_id last_id, struct moment now);
+
+/* Events. */
+
+struct submission {
+    struct job_terms terms;
+    int priority;
+    bool hold;
+    int64_t delay_us;
+    int64_t at_us; /* or 0. With a delay as well, the later of the two counts */
+    void *cookie;
+
+    job_id id; /* set on success */
+    bool duplicate;
+};
+
+/* Takes all the jobs or none. A refusal sets the problem, and *culprit to the job's index. */
+int scheduler_submit(struct scheduler *scheduler, struct submission *batch, size_t count,
+                     struct moment now, size_t *culprit, struct problem *problem);
+
+/* The running attempt is over and its resources are free. A job that was being cancelled is
+ * cancelled, unless it succeeded before the request reached it. */
+void scheduler_end(struct scheduler *scheduler, struct job *job, const struct outcome *outcome,
+                   struct moment now);
+
+/* Each returns false, and does nothing, if the job is in a state that it does not apply to. */
+bool scheduler_cancel(struct scheduler *scheduler, struct job *job, struct moment now);
+bool scheduler_hold(struct scheduler *scheduler, struct job *job, struct moment now);
+bool scheduler_release(struct scheduler *scheduler, struct job *job, struct moment now);
+bool scheduler_retry(struct scheduler *scheduler, struct job *job, struct moment now);
+bool scheduler_remove(struct scheduler *scheduler, struct job *job, struct moment now);
+bool scheduler_update(struct scheduler *scheduler, struct job *job, int priority,
+                      struct moment now);
+
+/* Claims are served in the order in which they were offered. */
+void scheduler_offer(struct scheduler *scheduler, struct claim *claim);
+void scheduler_withdraw(struct scheduler *scheduler, struct claim *claim);
+
+/* Retention leaves a pinned job alone. Pins count. They go by id, and unpinning a job that a user
+ * has removed meanwhile is harmless. */
+void scheduler_pin(struct scheduler *scheduler, job_id id);
+void scheduler_unpin(struct scheduler *scheduler, job_id id);
+
+/* When scheduler_decide must be called again, should no event come first. Either may be NEVER. */
+struct wake {
+    int64_t mono_us;
+    int64_t wall_us;
+};
+
+/* Runs timers, starts what may start, and applies retention. It does a bounded amount of work,
+ * and asks to be woken at once if there is more. */
+struct wake scheduler_decide(struct scheduler *scheduler, struct moment now);
+
+/* Questions. None changes anything, and none walks all the jobs. */
+
+struct job *scheduler_find(const struct scheduler *scheduler, job_id id);
+
+/* The stored job with the nearest id above or below id, or NULL. */
+struct job *scheduler_above(const struct scheduler *scheduler, job_id id);
+struct job *scheduler_below(const struct scheduler *scheduler, job_id id);
+
+job_id scheduler_last_id(const struct scheduler *scheduler);
+
+job_id job_get_id(const struct job *job);
+uid_t job_get_owner(const struct job *job);
+enum job_kind job_get_kind(const struct job *job);
+enum job_state job_get_state(const struct job *job);
+struct job_progress job_get_progress(const struct job *job);
+const char *job_get_queue(const struct job *job); /* or NULL */
+bool job_has_name(const struct job *job, uint64_t name_hash);
+bool job_has_tag(const struct job *job, uint64_t tag_hash);
+bool job_needs_pool(const struct job *job, const char *pool);
+
+/* Calls visit for each need, or for each value that a running job holds or has borrowed. */
+void job_each_need(const struct job *job, void (*visit)(void *arg, const struct need *), void *arg);
+void job_each_grant(const struct job *job, void (*visit)(void *arg, const struct grant *),
+                    void *arg);
+
+enum reason_kind {
+    REASON_HELD,
+    REASON_DELAY,
+    REASON_BACKOFF,
+    REASON_DEPENDENCY,
+    REASON_QUEUE,
+    REASON_PAUSED,
+    REASON_EXECUTOR,
+    REASON_POOL,
+    REASON_RATE,
+    REASON_WORKER,
+    REASON_STORAGE,
+    REASON_KIND_COUNT,
+};
+
+extern const char *const reason_kind_names[REASON_KIND_COUNT];
+
+#define REASON_MAX_JOBS 10
+
+struct reason {
+    enum reason_kind kind;
+    char text[512];
+    job_id jobs[REASON_MAX_JOBS]; /* in its way, the most telling first */
+    size_t job_count;
+    const char *pool; /* what it waits for or what is paused, or NULL; good until the next event */
+    const char *executor;
+    const char *queue;
+};
+
+/* Why a waiting job waits. It is exact after scheduler_decide, and never empty. */
+void scheduler_reason(const struct scheduler *scheduler, const struct job *job, struct moment now,
+                      struct reason *reason);
+
+struct scheduler_status {
+    int64_t jobs[JOB_STATE_COUNT];
+    size_t executor_count;
+    size_t queue_count;
+    bool paused;
+};
+
+struct executor_status {
+    const struct executor_settings *settings;
+    int64_t waiting;
+    int64_t running;
+    bool paused;
+};
+
+struct pool_status {
+    int64_t used;
+    int64_t waiting; /* waiting jobs that need it, ready or not */
+    bool paused;
+};
+
+void scheduler_status(const struct scheduler *scheduler, struct scheduler_status *status);
+
+/* Executors are numbered from 0, the most urgent first. */
+void scheduler_executor_status(const struct scheduler *scheduler, size_t index,
+                               struct executor_status *status);
+
+/* Returns false if there is no such pool. */
+bool scheduler_pool_status(const struct scheduler *scheduler, const char *name,
+                           struct pool_status *status);
+
+/* The executor with the highest priority not above this one, or else the lowest. */
+const struct executor_settings *scheduler_executor_of(const struct scheduler *scheduler,
+                                                      int priority);
+const struct executor_settings *scheduler_find_executor(const struct scheduler *scheduler,
+                                                        const char *name);
+
+/* Up to room jobs in a state, for a glance: running ones, oldest first; waiting ones, those next
+ * in line first and then others; the owner's that failed, latest first. Returns how many. */
+size_t scheduler_sample(const struct scheduler *scheduler, enum job_state state, uid_t owner,
+                        const struct job **jobs, size_t room);

@@ -1,0 +1,48 @@
+/* Jobs' output: one plain file for each stream of each attempt. No file means no output.
+ *
+ * Any thread may call these. They touch the disk, so the main loop does not. */
+#pragma once
+
+#include "job/job.h"
+
+#include <sys/types.h>
+
+struct logs;
+
+struct log_name {
+    job_id id;
+    uint32_t attempt;
+    enum stream stream;
+};
+
+struct log_limits {
+    int64_t max_log;  /* bytes kept of each stream */
+    int64_t min_free; /* with fewer bytes free on the disk, output is dropped */
+};
+
+/* Returns 0 or a negative errno. */
+int logs_open(const char *state_dir, struct logs **out);
+void logs_close(struct logs *logs);
+
+/* These two do no I/O. */
+void logs_set_limits(struct logs *logs, struct log_limits limits);
+struct log_limits logs_get_limits(const struct logs *logs);
+
+/* Each returns a descriptor, for writing an empty file or for reading, or a negative errno. */
+int logs_create(struct logs *logs, struct log_name name);
+int logs_read(struct logs *logs, struct log_name name);
+
+void logs_remove(struct logs *logs, struct log_name name);
+
+/* Writes one stream from inside the daemon, within the limits. The file is made by the first
+ * byte. Begin with { .logs = logs, .name = name, .fd = -1 }, and use it from one thread at once. */
+struct log_writer {
+    struct logs *logs;
+    struct log_name name;
+    int fd;
+    int64_t size;
+    bool truncated;
+};
+
+void log_writer_write(struct log_writer *writer, const void *data, size_t size);
+void log_writer_close(struct log_writer *writer);
