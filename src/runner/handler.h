@@ -1,0 +1,14 @@
+/* The runner of handler jobs: built-in and modules' functions, as coroutines on the thread pool. */
+#pragma once
+
+#include "runner/runner.h"
+
+/* module_paths is an array of strings, or NULL. Returns 0, or -EINVAL with the problem set. */
+int handler_runner_new(const struct runner_setup *setup, const json_t *module_paths,
+                       struct runner **out, struct problem *problem);
+
+/* A new array of the ids of the jobs that have held a thread for over a second. */
+json_t *handler_runner_stuck(struct runner *runner);
+
+/* How many threads are inside a handler now. */
+int handler_runner_busy(struct runner *runner);
