@@ -1,0 +1,8 @@
+/* All of libtaskpool. The rules that hold for every function are in base.h. */
+#ifndef TASKPOOL_TASKPOOL_H
+#define TASKPOOL_TASKPOOL_H
+
+#include <taskpool/context.h>
+#include <taskpool/executor.h>
+
+#endif

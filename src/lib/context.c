@@ -1,0 +1,287 @@
+/* A context's life cycle, its executor, and waiting for it to drain or end. */
+#include "lib/context.h"
+
+#include "lib/memory.h"
+#include "lib/runner.h"
+#include "lib/thread_state.h"
+
+static int post(tp_context *context, int priority, const tp_task *task)
+{
+    spin_lock(&context->lock);
+    int err = context->stopped ? -ESHUTDOWN : task_queue_push(&context->queue, priority, task);
+    if (err) {
+        spin_unlock(&context->lock);
+        return err;
+    }
+    context_publish_top(context);
+    atomic_uint *helper = runner_call_for_help(context);
+    spin_unlock(&context->lock);
+
+    /* The task may have run by now, and the context been freed. */
+    if (helper)
+        sync_wake(helper);
+    return 0;
+}
+
+static int submit(void *self, int priority, tp_mode mode, const tp_task *task)
+{
+    tp_context *context = self;
+    struct runner *runner = this_thread.runner;
+
+    if (mode == TP_POST || !runner || runner->context != context)
+        return post(context, priority, task);
+    if (mode == TP_DEFER)
+        return context_stopped(context) ? -ESHUTDOWN : runner_defer(runner, priority, task);
+    if (runner_has_more_urgent(runner, priority))
+        return post(context, priority, task);
+
+    task->run(task->arg);
+    return 0;
+}
+
+static tp_context *own_context(void *self)
+{
+    return self;
+}
+
+static const tp_executor_ops context_ops = {
+    .size = sizeof context_ops,
+    .submit = submit,
+    .context = own_context,
+};
+
+tp_executor tp_context_executor(tp_context *context, int priority)
+{
+    return (tp_executor){ .ops = &context_ops, .self = context, .priority = priority };
+}
+
+static bool is_run_by_this_thread(const tp_context *context)
+{
+    for (struct runner *runner = this_thread.runner; runner; runner = runner->outer) {
+        if (runner->context == context)
+            return true;
+    }
+    return false;
+}
+
+/* With the lock held. A thread that comes back gets its old runner, with the tasks pinned to it. */
+static struct runner *runner_for_this_thread(tp_context *context)
+{
+    struct runner *runner;
+
+    for (runner = context->runners; runner; runner = runner->next) {
+        if (runner->is_guest && pthread_equal(runner->thread, pthread_self()))
+            return runner;
+    }
+    runner = runner_new(context);
+    if (runner) {
+        runner->is_guest = true;
+        runner->thread = pthread_self();
+    }
+    return runner;
+}
+
+static int run_as_guest(tp_context *context, bool until_idle, int64_t deadline)
+{
+    if (this_thread.worker || is_run_by_this_thread(context))
+        return -EDEADLK;
+
+    spin_lock(&context->lock);
+    struct runner *runner = runner_for_this_thread(context);
+    if (runner)
+        context->entered++;
+    spin_unlock(&context->lock);
+
+    return runner ? runner_run(runner, until_idle, deadline) : -ENOMEM;
+}
+
+int tp_context_run(tp_context *context)
+{
+    int err = run_as_guest(context, false, NO_DEADLINE);
+
+    return err == -ESHUTDOWN ? 0 : err;
+}
+
+int tp_context_run_for(tp_context *context, int64_t timeout_ns)
+{
+    return run_as_guest(context, true, sync_deadline(timeout_ns));
+}
+
+static void *thread_main(void *runner)
+{
+    runner_run(runner, false, NO_DEADLINE);
+    return NULL;
+}
+
+static int add_thread(tp_context *context, const char *name)
+{
+    spin_lock(&context->lock);
+    struct runner *runner = runner_new(context);
+    if (runner)
+        context->entered++;
+    spin_unlock(&context->lock);
+    if (!runner)
+        return -ENOMEM;
+
+    int err = sync_start_thread(&runner->thread, name, thread_main, runner);
+    if (err) {
+        spin_lock(&context->lock);
+        context->entered--;
+        spin_unlock(&context->lock);
+        return err;
+    }
+    runner->is_joinable = true;
+    return 0;
+}
+
+int tp_context_new(tp_context **out, const tp_context_options *given)
+{
+    tp_context_options options;
+    int err = options_import(&options, sizeof options, given);
+    if (err)
+        return err;
+
+    tp_context *context = memory_new(options.allocator, sizeof *context);
+    if (!context)
+        return -ENOMEM;
+    context->allocator = options.allocator;
+    context->queue.allocator = options.allocator;
+    store_relaxed(&context->top, NO_PRIORITY);
+
+    for (size_t i = 0; i < options.threads && !err; i++)
+        err = add_thread(context, options.name ? options.name : "taskpool");
+    if (err) {
+        tp_context_free(context);
+        return err;
+    }
+    *out = context;
+    return 0;
+}
+
+void tp_context_free(tp_context *context)
+{
+    if (!context)
+        return;
+
+    tp_context_stop(context);
+    tp_context_join(context, TP_FOREVER);
+    while (context->runners) {
+        struct runner *runner = context->runners;
+
+        context->runners = runner->next;
+        if (runner->is_joinable)
+            pthread_join(runner->thread, NULL);
+        runner_free(runner);
+    }
+    memory_free(context->allocator, context);
+}
+
+void context_announce(tp_context *context)
+{
+    if (context->observers) {
+        store_relaxed(&context->change, load_relaxed(&context->change) + 1);
+        sync_wake(&context->change);
+    }
+    if (!context_out_of_work(context))
+        return;
+
+    for (struct runner *runner = context->sleepers, *next; runner; runner = next) {
+        next = runner->next_sleeper;
+        if (runner->until_idle)
+            sync_wake(runner_rouse(runner));
+    }
+}
+
+int context_wait_until(tp_context *context, bool (*done)(tp_context *context, void *arg), void *arg,
+                       int64_t deadline)
+{
+    bool is_done;
+
+    spin_lock(&context->lock);
+    context->observers++;
+    while (!(is_done = done(context, arg)) && !sync_expired(deadline)) {
+        unsigned change = load_relaxed(&context->change);
+
+        spin_unlock(&context->lock);
+        sync_sleep(&context->change, change, deadline);
+        spin_lock(&context->lock);
+    }
+    context->observers--;
+    spin_unlock(&context->lock);
+    return is_done ? 0 : -ETIMEDOUT;
+}
+
+static bool is_drained(tp_context *context, void *stopped)
+{
+    *(bool *)stopped = context->stopped;
+    return context->stopped || context_out_of_work(context);
+}
+
+int tp_context_drain(tp_context *context, int64_t timeout_ns)
+{
+    if (is_run_by_this_thread(context))
+        return -EDEADLK;
+
+    bool stopped;
+    int err = context_wait_until(context, is_drained, &stopped, sync_deadline(timeout_ns));
+    return stopped ? -ESHUTDOWN : err;
+}
+
+static bool is_deserted(tp_context *context, void *unused)
+{
+    (void)unused;
+    return context_deserted(context);
+}
+
+int tp_context_join(tp_context *context, int64_t timeout_ns)
+{
+    if (is_run_by_this_thread(context))
+        return -EDEADLK;
+    return context_wait_until(context, is_deserted, NULL, sync_deadline(timeout_ns));
+}
+
+void tp_context_hold(tp_context *context)
+{
+    spin_lock(&context->lock);
+    context->guards++;
+    spin_unlock(&context->lock);
+}
+
+void tp_context_release(tp_context *context)
+{
+    spin_lock(&context->lock);
+    context->guards--;
+    context_announce(context);
+    spin_unlock(&context->lock);
+}
+
+void tp_context_stop(tp_context *context)
+{
+    spin_lock(&context->lock);
+    if (context->stopped) {
+        spin_unlock(&context->lock);
+        return;
+    }
+    context->stopped = true;
+    store_relaxed(&context->top, STOPPED_PRIORITY);
+    context->entered++; /* so that a free on another thread waits for the discards */
+    while (context->sleepers)
+        sync_wake(runner_rouse(context->sleepers));
+    spin_unlock(&context->lock);
+
+    /* Nobody else touches the queue of a stopped context. */
+    task_queue_discard(&context->queue);
+
+    spin_lock(&context->lock);
+    context->entered--;
+    context_announce(context);
+    spin_unlock(&context->lock);
+}
+
+size_t tp_context_busy_threads(tp_context *context)
+{
+    spin_lock(&context->lock);
+    size_t busy = context->busy;
+    spin_unlock(&context->lock);
+    return busy;
+}

@@ -1,0 +1,324 @@
+/* The loop that each thread of a context runs, and the protocol by which it sleeps and wakes.
+ *
+ * The rule, checked by tests/model/wakeup.pml: whoever unlocks the context with a task in its queue
+ * and nobody searching first rouses a sleeper, which counts as searching from then on. So a burst
+ * of posts makes one system call, and each thread that finds a task wakes the next.
+ */
+#include "lib/runner.h"
+
+#include "lib/memory.h"
+#include "lib/thread_state.h"
+
+#include <string.h>
+
+/* About what it costs to put a thread to sleep and wake it again. */
+#define SPIN_NS (50 * TP_MICROSECOND)
+
+/* The outcome of looking for a task. Otherwise it is what runner_run returns. */
+enum {
+    FOUND = 1,
+    LOOK_AGAIN
+};
+
+struct runner *runner_new(tp_context *context)
+{
+    struct runner *runner = memory_new(context->allocator, sizeof *runner);
+    if (!runner)
+        return NULL;
+
+    runner->context = context;
+    runner->pinned.allocator = context->allocator;
+    store_relaxed(&runner->inbox_top, NO_PRIORITY);
+    runner->next = context->runners;
+    context->runners = runner;
+    return runner;
+}
+
+void runner_free(struct runner *runner)
+{
+    task_queue_discard(&runner->pinned);
+    memory_free(runner->context->allocator, runner->deferred);
+    memory_free(runner->context->allocator, runner);
+}
+
+static int grow_deferred(struct runner *runner)
+{
+    const tp_allocator *allocator = runner->context->allocator;
+    size_t capacity = runner->deferred_capacity ? 2 * runner->deferred_capacity : 8;
+
+    struct deferred_task *deferred = memory_new_raw(allocator, capacity * sizeof *deferred);
+    if (!deferred)
+        return -ENOMEM;
+
+    if (runner->deferred)
+        memcpy(deferred, runner->deferred, runner->deferred_count * sizeof *deferred);
+    memory_free(allocator, runner->deferred);
+    runner->deferred = deferred;
+    runner->deferred_capacity = capacity;
+    return 0;
+}
+
+int runner_defer(struct runner *runner, int priority, const tp_task *task)
+{
+    if (runner->deferred_count == runner->deferred_capacity && grow_deferred(runner))
+        return -ENOMEM;
+    runner->deferred[runner->deferred_count++] = (struct deferred_task){ *task, priority };
+    return 0;
+}
+
+static tp_task as_task(struct pinned_task *pinned)
+{
+    return (tp_task){ .run = pinned->run, .arg = pinned };
+}
+
+static bool has_mail(struct runner *runner)
+{
+    return load_relaxed(&runner->inbox_top) != NO_PRIORITY;
+}
+
+static void deliver(void *arg)
+{
+    struct pinned_task *pinned = arg;
+    struct runner *runner = pinned->runner;
+    tp_task task = as_task(pinned);
+
+    if (this_thread.runner == runner && !task_queue_push(&runner->pinned, pinned->priority, &task))
+        return;
+
+    spin_lock(&runner->context->lock);
+    pinned->next = NULL;
+    if (runner->inbox)
+        runner->inbox_end->next = pinned;
+    else
+        runner->inbox = pinned;
+    runner->inbox_end = pinned;
+    if (pinned->priority > load_relaxed(&runner->inbox_top))
+        store_relaxed(&runner->inbox_top, pinned->priority);
+    atomic_uint *sleeper = runner->asleep ? runner_rouse(runner) : NULL;
+    spin_unlock(&runner->context->lock);
+    sync_wake(sleeper);
+}
+
+void runner_pin(struct pinned_task *task)
+{
+    tp_context *context = task->runner->context;
+
+    /* Pinned tasks win ties, so one that has equals ahead of it first waits its turn among them. */
+    if (load_relaxed(&context->top) < task->priority ||
+        tp_post(tp_context_executor(context, task->priority), deliver, task))
+        deliver(task);
+}
+
+static void set_searching(struct runner *runner, bool searching)
+{
+    runner->context->searching += searching - runner->searching;
+    runner->searching = searching;
+}
+
+atomic_uint *runner_rouse(struct runner *runner)
+{
+    struct runner **link = &runner->context->sleepers;
+
+    while (*link != runner)
+        link = &(*link)->next_sleeper;
+    *link = runner->next_sleeper;
+
+    runner->asleep = false;
+    set_searching(runner, true);
+    store_relaxed(&runner->woken, 1);
+    return &runner->woken;
+}
+
+static void set_busy(struct runner *runner, bool busy)
+{
+    tp_context *context = runner->context;
+
+    if (runner->busy == busy)
+        return;
+    runner->busy = busy;
+    context->busy += busy ? 1 : -1;
+    if (context_out_of_work(context))
+        context_announce(context);
+}
+
+/* Move the deferred tasks to the queue. One that it has no memory for is taken instead: it has been
+ * accepted, and out of turn is better than never. */
+static bool queue_deferred(struct runner *runner, tp_task *taken)
+{
+    struct deferred_task *deferred = runner->deferred;
+
+    for (size_t i = 0; i < runner->deferred_count; i++) {
+        if (task_queue_push(&runner->context->queue, deferred[i].priority, &deferred[i].task)) {
+            *taken = deferred[i].task;
+            runner->deferred_count -= i + 1;
+            memmove(deferred, deferred + i + 1, runner->deferred_count * sizeof *deferred);
+            return true;
+        }
+    }
+    runner->deferred_count = 0;
+    return false;
+}
+
+/* Likewise from the inbox to the pinned queue. */
+static bool queue_mail(struct runner *runner, tp_task *taken)
+{
+    while (runner->inbox) {
+        struct pinned_task *pinned = runner->inbox;
+
+        runner->inbox = pinned->next;
+        if (!runner->inbox)
+            store_relaxed(&runner->inbox_top, NO_PRIORITY);
+        *taken = as_task(pinned);
+        if (task_queue_push(&runner->pinned, pinned->priority, taken))
+            return true;
+    }
+    return false;
+}
+
+static bool take_most_urgent(struct runner *runner, tp_task *task)
+{
+    struct task_queue *queue = &runner->context->queue;
+
+    if (runner->pinned.top && task_queue_top(&runner->pinned) >= task_queue_top(queue))
+        queue = &runner->pinned;
+    if (!queue->top)
+        return false;
+    *task = task_queue_pop(queue);
+    return true;
+}
+
+/* Take a task of this runner's own, without the lock, if nothing in the queue goes before it. */
+static bool take_own(struct runner *runner, tp_task *task)
+{
+    if (runner->deferred_count + (runner->pinned.top != NULL) != 1 || has_mail(runner))
+        return false;
+
+    int64_t top = load_relaxed(&runner->context->top);
+    if (runner->pinned.top) {
+        if (runner->pinned.top->priority < top)
+            return false;
+        *task = task_queue_pop(&runner->pinned);
+    } else {
+        if (runner->deferred[0].priority <= top)
+            return false;
+        *task = runner->deferred[0].task;
+        runner->deferred_count = 0;
+    }
+    return true;
+}
+
+/* Entered and left with the lock held. */
+static void spin_for_work(struct runner *runner, int64_t deadline)
+{
+    tp_context *context = runner->context;
+
+    set_searching(runner, true);
+    spin_unlock(&context->lock);
+
+    int64_t until = sync_deadline(SPIN_NS);
+    if (until > deadline)
+        until = deadline;
+    for (unsigned round = 0; !sync_expired(until); round++) {
+        sync_back_off(round);
+        if (load_relaxed(&context->top) != NO_PRIORITY || has_mail(runner))
+            break;
+    }
+    spin_lock(&context->lock);
+    set_searching(runner, false);
+}
+
+/* Entered and left with the lock held. */
+static void sleep_for_work(struct runner *runner, int64_t deadline)
+{
+    tp_context *context = runner->context;
+
+    runner->asleep = true;
+    runner->next_sleeper = context->sleepers;
+    context->sleepers = runner;
+    store_relaxed(&runner->woken, 0);
+    spin_unlock(&context->lock);
+
+    sync_sleep(&runner->woken, 0, deadline);
+
+    spin_lock(&context->lock);
+    if (runner->asleep)
+        runner_rouse(runner);
+    set_searching(runner, false);
+}
+
+/* With the lock held. Once the time is up it only hands in what it has deferred. */
+static int look(struct runner *runner, bool time_up, tp_task *task)
+{
+    tp_context *context = runner->context;
+
+    if (context->stopped)
+        return -ESHUTDOWN;
+
+    bool found = queue_deferred(runner, task) ||
+                 (!time_up && (queue_mail(runner, task) || take_most_urgent(runner, task)));
+    context_publish_top(context);
+    set_busy(runner, found);
+
+    if (found)
+        return FOUND;
+    if (runner->until_idle && context_out_of_work(context))
+        return 0;
+    return time_up ? -ETIMEDOUT : LOOK_AGAIN;
+}
+
+static int take_shared(struct runner *runner, bool time_up, int64_t deadline, tp_task *task)
+{
+    tp_context *context = runner->context;
+    bool has_spun = false;
+    int outcome;
+
+    spin_lock(&context->lock);
+    while ((outcome = look(runner, time_up, task)) == LOOK_AGAIN) {
+        if (has_spun || context->searching)
+            sleep_for_work(runner, deadline);
+        else
+            spin_for_work(runner, deadline);
+        has_spun = true;
+        time_up = sync_expired(deadline);
+    }
+    atomic_uint *helper = runner_call_for_help(context);
+    spin_unlock(&context->lock);
+    sync_wake(helper);
+    return outcome;
+}
+
+static void leave(struct runner *runner)
+{
+    tp_context *context = runner->context;
+
+    /* Only a stop leaves any, so their callbacks cannot add more. */
+    for (size_t i = 0; i < runner->deferred_count; i++)
+        task_discard(&runner->deferred[i].task);
+    runner->deferred_count = 0;
+    this_thread.runner = runner->outer;
+
+    spin_lock(&context->lock);
+    set_busy(runner, false);
+    context->entered--;
+    context_announce(context);
+    spin_unlock(&context->lock);
+}
+
+int runner_run(struct runner *runner, bool until_idle, int64_t deadline)
+{
+    runner->outer = this_thread.runner;
+    this_thread.runner = runner;
+    runner->until_idle = until_idle;
+
+    tp_task task;
+    int outcome = take_shared(runner, false, deadline, &task);
+    while (outcome == FOUND) {
+        task.run(task.arg);
+
+        bool time_up = sync_expired(deadline);
+        if (time_up || !take_own(runner, &task))
+            outcome = take_shared(runner, time_up, deadline, &task);
+    }
+    leave(runner);
+    return outcome;
+}

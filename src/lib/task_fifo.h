@@ -1,0 +1,48 @@
+/* Tasks in order of arrival, stored by value in chunks. It has no lock; zero is empty. */
+#pragma once
+
+#include <errno.h>
+#include <taskpool/executor.h>
+
+struct task_chunk;
+
+struct task_fifo {
+    tp_task *read, *read_end;   /* within first */
+    tp_task *write, *write_end; /* within last */
+    struct task_chunk *first, *last;
+    struct task_chunk *spare; /* kept so that a steady flow allocates nothing */
+};
+
+int task_fifo_grow(struct task_fifo *fifo, const tp_allocator *allocator);
+void task_fifo_advance(struct task_fifo *fifo, const tp_allocator *allocator);
+
+/* Discard the tasks in order and free the memory, leaving the fifo empty. */
+void task_fifo_discard(struct task_fifo *fifo, const tp_allocator *allocator);
+
+static inline void task_discard(const tp_task *task)
+{
+    if (task->discard)
+        task->discard(task->arg);
+}
+
+static inline bool task_fifo_empty(const struct task_fifo *fifo)
+{
+    return fifo->read == fifo->write;
+}
+
+static inline int task_fifo_push(struct task_fifo *fifo, const tp_allocator *allocator,
+                                 const tp_task *task)
+{
+    if (fifo->write == fifo->write_end && task_fifo_grow(fifo, allocator))
+        return -ENOMEM;
+    *fifo->write++ = *task;
+    return 0;
+}
+
+/* The fifo must not be empty. */
+static inline tp_task task_fifo_pop(struct task_fifo *fifo, const tp_allocator *allocator)
+{
+    if (fifo->read == fifo->read_end)
+        task_fifo_advance(fifo, allocator);
+    return *fifo->read++;
+}
