@@ -10,7 +10,10 @@ struct loop;
 /* Returns 0 or a negative errno. The loop's timers are precise. */
 int loop_new(struct loop **out);
 
-/* Runs the tasks still posted, then frees the loop. No other thread may still post. */
+/* Runs the tasks still posted, and those that they post, once the loop has stopped. */
+void loop_finish(struct loop *loop);
+
+/* Finishes the loop and frees it. No other thread may still post. */
 void loop_free(struct loop *loop);
 
 /* For use on the loop's thread only. */
@@ -26,5 +29,5 @@ void loop_stop(struct loop *loop);
 /* Makes timer fire after delay_us, in place of any earlier setting. NEVER turns it off. */
 void timer_set(struct event *timer, int64_t delay_us);
 
-/* tp_post for the daemon's executors, which outlive their users: it cannot fail. */
+/* tp_post that ends the process when memory runs out. A stopped context drops the task. */
 void must_post(tp_executor executor, void (*fn)(void *arg), void *arg);

@@ -1,8 +1,8 @@
 /* A job as it was submitted, checked as far as that can be done without a daemon. */
 #pragma once
 
-#include "base/problem.h"
 #include "job/job.h"
+#include "job/members.h"
 
 struct http_spec {
     const char *url;
@@ -41,7 +41,7 @@ struct job_spec {
     job_id parent;
     json_t *needs; /* an object of integers from 0 */
     const char *queue;
-    json_t *after; /* both: arrays of ids, and of names of earlier jobs in the batch */
+    json_t *after; /* both: ids, and names of earlier jobs in the batch */
     json_t *after_any;
     int64_t delay_us;
     int64_t at_us; /* on the wall clock, or 0 */
@@ -63,8 +63,15 @@ int spec_read_defaults(struct job_spec *defaults, json_t *object, struct problem
 int spec_read(struct job_spec *spec, json_t *object, const struct job_spec *defaults,
               struct problem *problem);
 
-/* A new object with the members that spec_read takes from object and from defaults. */
-json_t *spec_merge(json_t *object, json_t *defaults);
+/* A new object with the members that spec took from object and from defaults. */
+json_t *spec_merge(const struct job_spec *spec, json_t *object, json_t *defaults);
+
+/* Reads a struct priority_spec. */
+member_reader read_priority;
+
+/* The items of after or after_any, which may be NULL or hold one item in place of a list. */
+size_t dependency_count(const json_t *list);
+const json_t *dependency_at(const json_t *list, size_t index);
 
 /* A hash of what the job does: its command, request or function, args and stdin. */
 uint64_t spec_digest(const struct job_spec *spec);

@@ -21,8 +21,7 @@ struct attempt {
     int64_t started_us;   /* on the wall clock */
     tp_executor executor; /* the thread pool, at the job's priority */
 
-    /* From start or adopt on. Other threads may read these, but jansson marks a value while it
-     * dumps or deep-copies it, so only one thread at a time may do that. */
+    /* From start or adopt on. Other threads may read these. */
     struct job_spec spec;
     json_t *grants;    /* {"gpu": ["0", "1"]}, or NULL */
     json_t *variables; /* {"CUDA_VISIBLE_DEVICES": "0,1"}, or NULL */

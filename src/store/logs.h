@@ -28,6 +28,9 @@ void logs_close(struct logs *logs);
 void logs_set_limits(struct logs *logs, struct log_limits limits);
 struct log_limits logs_get_limits(const struct logs *logs);
 
+/* Whether min_free is left on the disk. It asks the kernel, which knows without reading. */
+bool logs_have_room(const struct logs *logs);
+
 /* Each returns a descriptor, for writing an empty file or for reading, or a negative errno. */
 int logs_create(struct logs *logs, struct log_name name);
 int logs_read(struct logs *logs, struct log_name name);

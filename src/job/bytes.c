@@ -1,0 +1,69 @@
+/* Turns byte strings into JSON and back. */
+#include "job/bytes.h"
+
+#include "base/memory.h"
+
+#include <resolv.h>
+#include <stdlib.h>
+#include <string.h>
+
+json_t *bytes_to_json(const void *data, size_t size)
+{
+    if (size == 0)
+        return json_string("");
+
+    json_t *string = memchr(data, '\0', size) ? NULL : json_stringn(data, size);
+
+    if (string)
+        return string;
+
+    size_t room = (size + 2) / 3 * 4 + 1;
+    char *encoded = xmalloc(room);
+
+    b64_ntop(data, size, encoded, room);
+    json_t *object = json_pack("{s:s}", "base64", encoded);
+    free(encoded);
+    return object;
+}
+
+char *bytes_from_json(const json_t *value, size_t *size)
+{
+    bool encoded = json_object_size(value) == 1;
+    const json_t *string = encoded ? json_object_get(value, "base64") : value;
+
+    if (!json_is_string(string))
+        return NULL;
+
+    const char *text = json_string_value(string);
+    ssize_t length = (ssize_t)json_string_length(string);
+    char *data = xmalloc(length + 1);
+
+    if (!encoded)
+        memcpy(data, text, length);
+    else if ((size_t)length == strlen(text))
+        length = b64_pton(text, (unsigned char *)data, length + 1);
+    else
+        length = -1;
+
+    if (length < 0) {
+        free(data);
+        return NULL;
+    }
+    data[length] = '\0';
+    if (size)
+        *size = length;
+    return data;
+}
+
+bool bytes_are_valid(const json_t *value, bool allow_nul)
+{
+    if (json_is_string(value))
+        return allow_nul || strlen(json_string_value(value)) == json_string_length(value);
+
+    size_t size;
+    char *data = bytes_from_json(value, &size);
+    bool valid = data && (allow_nul || strlen(data) == size);
+
+    free(data);
+    return valid;
+}

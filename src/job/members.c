@@ -1,0 +1,186 @@
+/* Reads the members of JSON objects, and words the refusals. */
+#include "job/members.h"
+
+#include "base/text.h"
+#include "job/job.h"
+#include "job/units.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <string.h>
+
+static const struct member *find_member(const char *name, const struct member *members,
+                                        size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        if (members[i].name[0] == name[0] && strcmp(members[i].name, name) == 0)
+            return &members[i];
+    }
+    return NULL;
+}
+
+static int refuse_unknown(const char *name, const struct member *members, size_t count,
+                          struct problem *problem)
+{
+    const char *nearest = text_nearest(name, members, count, sizeof *members);
+
+    if (nearest)
+        return problem_field(problem, name, "unknown member \"%.80s\"; did you mean \"%s\"?", name,
+                             nearest);
+    return problem_field(problem, name, "unknown member \"%.80s\"", name);
+}
+
+int members_read(json_t *object, const struct member *members, size_t count, void *target,
+                 uint64_t *seen, struct problem *problem)
+{
+    const char *name;
+    json_t *value;
+
+    json_object_foreach(object, name, value) {
+        const struct member *member = find_member(name, members, count);
+
+        if (!member)
+            return refuse_unknown(name, members, count, problem);
+        if (json_is_null(value))
+            continue;
+        if (member->read(member, value, (char *)target + member->offset, problem))
+            return -EINVAL;
+        if (seen)
+            *seen |= UINT64_C(1) << (member - members);
+    }
+    return 0;
+}
+
+int member_refuse(const struct member *member, const char *expected, struct problem *problem)
+{
+    return problem_field(problem, member->name, "%s must be %s", member->name, expected);
+}
+
+static const char *plain_text(const json_t *value)
+{
+    const char *text = json_string_value(value);
+
+    return text && strlen(text) == json_string_length(value) ? text : NULL;
+}
+
+int member_choice(const struct member *member, const json_t *value, const char *const *names,
+                  int count, struct problem *problem)
+{
+    int index = name_index(plain_text(value), names, count);
+
+    if (index >= 0)
+        return index;
+
+    char expected[256] = "";
+
+    for (int i = 0; i < count; i++) {
+        size_t length = strlen(expected);
+        const char *separator = i == count - 1 ? " or " : ", ";
+
+        snprintf(expected + length, sizeof expected - length, "%s\"%s\"", i ? separator : "",
+                 names[i]);
+    }
+    return member_refuse(member, expected, problem);
+}
+
+int read_bool(const struct member *member, json_t *value, void *field, struct problem *problem)
+{
+    if (!json_is_boolean(value))
+        return member_refuse(member, "true or false", problem);
+    *(bool *)field = json_is_true(value);
+    return 0;
+}
+
+int read_integer(const struct member *member, json_t *value, void *field, struct problem *problem)
+{
+    int64_t number = json_integer_value(value);
+
+    if (!json_is_integer(value) || number < member->min || number > member->max)
+        return problem_field(problem, member->name,
+                             "%s must be an integer from %" PRId64 " to %" PRId64, member->name,
+                             member->min, member->max);
+    *(int64_t *)field = number;
+    return 0;
+}
+
+int read_id(const struct member *member, json_t *value, void *field, struct problem *problem)
+{
+    if (json_integer_value(value) < 1)
+        return member_refuse(member, "a job's id, which is an integer from 1", problem);
+    *(job_id *)field = json_integer_value(value);
+    return 0;
+}
+
+int read_duration(const struct member *member, json_t *value, void *field, struct problem *problem)
+{
+    if (duration_from_json(value, field))
+        return member_refuse(member,
+                             "a number of seconds, or a duration such as \"250ms\", \"90s\", "
+                             "\"1h30m\" or \"2d\", of at most 100 years",
+                             problem);
+    return 0;
+}
+
+int read_text(const struct member *member, json_t *value, void *field, struct problem *problem)
+{
+    const char *text = plain_text(value);
+
+    if (!text)
+        return member_refuse(member, json_is_string(value) ? "free of NUL" : "a string", problem);
+    *(const char **)field = text;
+    return 0;
+}
+
+int read_name(const struct member *member, json_t *value, void *field, struct problem *problem)
+{
+    if (read_text(member, value, field, problem))
+        return -EINVAL;
+    if (json_string_length(value) == 0)
+        return problem_field(problem, member->name, "%s must not be empty", member->name);
+    if (json_string_length(value) > NAME_MAX_BYTES) {
+        problem_field(problem, member->name, "%s is longer than %d bytes", member->name,
+                      NAME_MAX_BYTES);
+        problem->kind = PROBLEM_LIMIT;
+        return -EINVAL;
+    }
+    return 0;
+}
+
+int read_names(const struct member *member, json_t *value, void *field, struct problem *problem)
+{
+    size_t i;
+    json_t *item;
+
+    if (!json_is_array(value))
+        return member_refuse(member, "a list of strings", problem);
+    json_array_foreach(value, i, item) {
+        const char *name;
+
+        if (read_name(member, item, &name, problem))
+            return problem_prefix(problem, "an item of ");
+    }
+    return read_any(member, value, field, problem);
+}
+
+int read_object(const struct member *member, json_t *value, void *field, struct problem *problem)
+{
+    if (!json_is_object(value))
+        return member_refuse(member, "an object", problem);
+    return read_any(member, value, field, problem);
+}
+
+int read_array(const struct member *member, json_t *value, void *field, struct problem *problem)
+{
+    if (!json_is_array(value))
+        return member_refuse(member, "a list", problem);
+    return read_any(member, value, field, problem);
+}
+
+int read_any(const struct member *member, json_t *value, void *field, struct problem *problem)
+{
+    (void)member;
+    (void)problem;
+    *(json_t **)field = value;
+    return 0;
+}

@@ -1,0 +1,180 @@
+/* The members of a pool, and what each may hold. */
+#include "job/pool_spec.h"
+
+#include "base/memory.h"
+#include "job/members.h"
+#include "job/units.h"
+
+#include <ctype.h>
+#include <errno.h>
+#include <string.h>
+#include <strings.h>
+
+#define LETTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"
+#define DIGITS "0123456789"
+
+static bool is_made_of(const char *text, const char *allowed)
+{
+    return text[0] != '\0' && text[strspn(text, allowed)] == '\0';
+}
+
+static int read_pool_name(const struct member *member, json_t *value, void *field,
+                          struct problem *problem)
+{
+    if (read_name(member, value, field, problem))
+        return -EINVAL;
+    if (!is_made_of(json_string_value(value), LETTERS DIGITS "_.-"))
+        return problem_field(problem, member->name,
+                             "a pool's name may hold only letters, digits, \"_\", \".\" and \"-\"");
+    return 0;
+}
+
+static int read_values(const struct member *member, json_t *value, void *field,
+                       struct problem *problem)
+{
+    size_t i;
+    json_t *item;
+
+    if (read_names(member, value, field, problem))
+        return -EINVAL;
+    if (json_array_size(value) == 0)
+        return member_refuse(member, "a list of at least one string", problem);
+    json_array_foreach(value, i, item) {
+        if (strchr(json_string_value(item), ','))
+            return member_refuse(member, "free of commas, which separate them for the job",
+                                 problem);
+    }
+    return 0;
+}
+
+static int read_variable(const struct member *member, json_t *value, void *field,
+                         struct problem *problem)
+{
+    if (read_name(member, value, field, problem))
+        return -EINVAL;
+
+    const char *name = json_string_value(value);
+
+    if (!is_made_of(name, LETTERS DIGITS "_") || strchr(DIGITS, name[0]))
+        return member_refuse(member, "a variable's name, such as CUDA_VISIBLE_DEVICES", problem);
+    return 0;
+}
+
+static int read_order(const struct member *member, json_t *value, void *field,
+                      struct problem *problem)
+{
+    static const char *const orders[] = { "lifo", "fifo" };
+    int order = member_choice(member, value, orders, ARRAY_LEN(orders), problem);
+
+    if (order < 0)
+        return order;
+    *(bool *)field = order == 1;
+    return 0;
+}
+
+static int read_rate(const struct member *member, json_t *value, void *field,
+                     struct problem *problem)
+{
+    struct pool_spec *spec = CONTAINER_OF(field, struct pool_spec, rate);
+
+    if (read_name(member, value, field, problem) || rate_parse(spec->rate, &spec->interval_us))
+        return member_refuse(member, "a number of starts in a time, such as 10/s, 600/m or 5/h",
+                             problem);
+    return 0;
+}
+
+static bool is_host(const char *host)
+{
+    if (host[0] == '[')
+        return is_made_of(host, "[]:.abcdefABCDEF" DIGITS);
+    if (strncmp(host, "*.", 2) == 0)
+        host += 2;
+    return is_made_of(host, LETTERS DIGITS "_.-");
+}
+
+static int read_hosts(const struct member *member, json_t *value, void *field,
+                      struct problem *problem)
+{
+    size_t i;
+    json_t *item;
+
+    if (read_names(member, value, field, problem))
+        return -EINVAL;
+    json_array_foreach(value, i, item) {
+        if (!is_host(json_string_value(item)))
+            return problem_field(problem, member->name,
+                                 "\"%s\" in hosts must be a bare ASCII host, such as "
+                                 "api.example.com or *.example.com, with no scheme or port",
+                                 json_string_value(item));
+    }
+    return 0;
+}
+
+#define FIELD(name) offsetof(struct pool_spec, name)
+
+static const struct member members[] = {
+    { "name", read_pool_name, FIELD(name) },
+    { "size", read_integer, FIELD(size), .max = POOL_MAX_SIZE },
+    { "values", read_values, FIELD(values) },
+    { "env", read_variable, FIELD(env) },
+    { "order", read_order, FIELD(fifo) },
+    { "rate", read_rate, FIELD(rate) },
+    { "burst", read_integer, FIELD(burst), .min = 1, .max = 1000000 },
+    { "hosts", read_hosts, FIELD(hosts) },
+};
+
+int pool_spec_read(struct pool_spec *spec, json_t *object, struct problem *problem)
+{
+    *spec = (struct pool_spec){ .size = POOL_UNLIMITED, .burst = 1 };
+    if (members_read(object, members, ARRAY_LEN(members), spec, NULL, problem))
+        return -EINVAL;
+    if (!spec->name)
+        return problem_field(problem, "name", "a pool needs a name");
+    if (spec->values && spec->size != POOL_UNLIMITED)
+        return problem_field(problem, "size", "a pool has a size or values, not both");
+    if (spec->values)
+        spec->size = (int64_t)json_array_size(spec->values);
+    if (spec->size == POOL_UNLIMITED && !spec->rate)
+        return problem_field(problem, "size", "a pool needs a size, values or a rate");
+    return 0;
+}
+
+char *pool_spec_variable(const struct pool_spec *spec)
+{
+    if (spec->env)
+        return xstrdup(spec->env);
+
+    char *variable = xasprintf("TASKPOOL_%s", spec->name);
+
+    for (char *c = variable; *c; c++)
+        *c = isalnum((unsigned char)*c) ? (char)toupper((unsigned char)*c) : '_';
+    return variable;
+}
+
+static size_t length_without_dot(const char *host)
+{
+    size_t length = strlen(host);
+
+    return length > 0 && host[length - 1] == '.' ? length - 1 : length;
+}
+
+static bool host_covers(const char *pattern, const char *host)
+{
+    bool wild = pattern[0] == '*';
+    const char *suffix = pattern + wild;
+    size_t suffix_length = length_without_dot(suffix);
+    size_t length = length_without_dot(host);
+
+    if (wild ? length <= suffix_length : length != suffix_length)
+        return false;
+    return strncasecmp(host + length - suffix_length, suffix, suffix_length) == 0;
+}
+
+bool hosts_cover(const json_t *hosts, const char *host)
+{
+    for (size_t i = 0; i < json_array_size(hosts); i++) {
+        if (host_covers(json_string_value(json_array_get(hosts, i)), host))
+            return true;
+    }
+    return false;
+}

@@ -1,0 +1,418 @@
+/* The members of a job, what each may hold, and how a batch's defaults fill them in. */
+#include "job/spec.h"
+
+#include "job/bytes.h"
+#include "job/members.h"
+#include "job/pool_spec.h"
+#include "job/units.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define BYTES "a string or {\"base64\": \"...\"}"
+#define HTTP_TIMEOUT (5 * MINUTE)
+#define MAX_RETRIES 1000000
+
+static int read_bytes(const struct member *member, json_t *value, void *field,
+                      struct problem *problem)
+{
+    if (!bytes_are_valid(value, true))
+        return member_refuse(member, BYTES, problem);
+    return read_any(member, value, field, problem);
+}
+
+static int read_shell(const struct member *member, json_t *value, void *field,
+                      struct problem *problem)
+{
+    if (!bytes_are_valid(value, false))
+        return member_refuse(member, BYTES ", without NUL", problem);
+    return read_any(member, value, field, problem);
+}
+
+static int read_argv(const struct member *member, json_t *value, void *field,
+                     struct problem *problem)
+{
+    size_t i;
+    json_t *argument;
+
+    if (json_is_string(value))
+        return member_refuse(member, "a list of strings; a command line goes in \"shell\"",
+                             problem);
+    if (json_array_size(value) == 0)
+        return member_refuse(member, "a list of strings, beginning with the program", problem);
+    json_array_foreach(value, i, argument) {
+        if (!bytes_are_valid(argument, false))
+            return problem_field(problem, member->name, "argv[%zu] must be " BYTES ", without NUL",
+                                 i);
+    }
+    return read_any(member, value, field, problem);
+}
+
+static int read_cwd(const struct member *member, json_t *value, void *field,
+                    struct problem *problem)
+{
+    if (read_shell(member, value, field, problem))
+        return -EINVAL;
+
+    char *path = bytes_from_json(value, NULL);
+    bool absolute = path[0] == '/';
+
+    free(path);
+    return absolute ? 0 : member_refuse(member, "an absolute path", problem);
+}
+
+static int read_env(const struct member *member, json_t *value, void *field,
+                    struct problem *problem)
+{
+    const char *name;
+    json_t *text;
+
+    if (read_object(member, value, field, problem))
+        return -EINVAL;
+    json_object_foreach(value, name, text) {
+        /* What follows an '=' may be a secret. */
+        if (name[0] == '\0' || strchr(name, '='))
+            return problem_field(problem, member->name,
+                                 "a name in env must not be empty or contain \"=\"");
+        if (!json_is_null(text) && !bytes_are_valid(text, false))
+            return problem_field(problem, member->name, "env.%.80s must be " BYTES ", without NUL",
+                                 name);
+    }
+    return 0;
+}
+
+/* What RFC 9110 allows in a method or the name of a header. */
+static bool is_token(const char *text)
+{
+    static const char allowed[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"
+                                  "0123456789!#$%&'*+-.^_`|~";
+
+    return text[0] != '\0' && text[strspn(text, allowed)] == '\0';
+}
+
+static bool is_header_value(const json_t *value)
+{
+    const unsigned char *text = (const unsigned char *)json_string_value(value);
+
+    for (size_t i = 0; i < json_string_length(value); i++) {
+        if ((text[i] < ' ' && text[i] != '\t') || text[i] == 0x7F)
+            return false;
+    }
+    return json_is_string(value);
+}
+
+static int read_method(const struct member *member, json_t *value, void *field,
+                       struct problem *problem)
+{
+    if (read_name(member, value, field, problem))
+        return -EINVAL;
+    if (!is_token(json_string_value(value)))
+        return member_refuse(member, "one word, such as \"GET\" or \"POST\"", problem);
+    return 0;
+}
+
+static int read_headers(const struct member *member, json_t *value, void *field,
+                        struct problem *problem)
+{
+    const char *name;
+    json_t *text;
+
+    if (read_object(member, value, field, problem))
+        return -EINVAL;
+    json_object_foreach(value, name, text) {
+        if (!is_token(name))
+            return problem_field(problem, member->name,
+                                 "a name in headers must be one word, without \":\"");
+        if (!is_header_value(text))
+            return problem_field(problem, member->name,
+                                 "the header %.80s must be a string without control characters",
+                                 name);
+    }
+    return 0;
+}
+
+#define HTTP_FIELD(name) offsetof(struct http_spec, name)
+
+static const struct member http_members[] = {
+    { "url", read_text, HTTP_FIELD(url) },
+    { "method", read_method, HTTP_FIELD(method) },
+    { "headers", read_headers, HTTP_FIELD(headers) },
+    { "body", read_bytes, HTTP_FIELD(body) },
+    { "follow", read_bool, HTTP_FIELD(follow) },
+};
+
+static int read_http(const struct member *member, json_t *value, void *field,
+                     struct problem *problem)
+{
+    struct http_spec *http = field;
+
+    *http = (struct http_spec){ 0 };
+    if (!json_is_object(value))
+        return member_refuse(member, "an object, such as {\"url\": \"https://example.com/\"}",
+                             problem);
+    if (members_read(value, http_members, ARRAY_LEN(http_members), http, NULL, problem)) {
+        char inner[sizeof problem->field];
+
+        memcpy(inner, problem->field, sizeof inner);
+        snprintf(problem->field, sizeof problem->field, "http.%.80s", inner);
+        return problem_prefix(problem, "in http, ");
+    }
+    return http->url ? 0 : problem_field(problem, "http.url", "http needs a url");
+}
+
+int read_priority(const struct member *member, json_t *value, void *field, struct problem *problem)
+{
+    struct priority_spec *priority = field;
+    json_int_t number = json_integer_value(value);
+
+    *priority = (struct priority_spec){ 0 };
+    if (json_is_string(value))
+        return read_name(member, value, &priority->executor, problem);
+    if (!json_is_integer(value) || number < PRIORITY_MIN || number > PRIORITY_MAX)
+        return member_refuse(
+            member, "an integer from -1000 to 1000, or an executor's name such as \"high\"",
+            problem);
+    priority->value = (int)number;
+    return 0;
+}
+
+static int read_mode(const struct member *member, json_t *value, void *field,
+                     struct problem *problem)
+{
+    int mode = member_choice(member, value, job_mode_names, MODE_COUNT, problem);
+
+    if (mode < 0)
+        return mode;
+    *(enum job_mode *)field = mode;
+    return 0;
+}
+
+static int read_needs(const struct member *member, json_t *value, void *field,
+                      struct problem *problem)
+{
+    const char *pool;
+    json_t *units;
+
+    if (!json_is_object(value))
+        return member_refuse(member, "an object, such as {\"gpu\": 2}", problem);
+    json_object_foreach(value, pool, units) {
+        json_int_t count = json_integer_value(units);
+
+        if (!json_is_integer(units) || count < 0 || count > POOL_MAX_SIZE)
+            return problem_field(problem, member->name,
+                                 "needs.%.80s must be a whole number of units, from 0 to %d", pool,
+                                 POOL_MAX_SIZE);
+    }
+    return read_any(member, value, field, problem);
+}
+
+static int read_dependencies(const struct member *member, json_t *value, void *field,
+                             struct problem *problem)
+{
+    for (size_t i = 0; i < dependency_count(value); i++) {
+        const json_t *item = dependency_at(value, i);
+
+        if (json_integer_value(item) < 1 && !json_is_string(item))
+            return member_refuse(member, "a list of ids, or of names of earlier jobs in the batch",
+                                 problem);
+    }
+    return read_any(member, value, field, problem);
+}
+
+static int read_time(const struct member *member, json_t *value, void *field,
+                     struct problem *problem)
+{
+    const char *text;
+
+    if (read_text(member, value, &text, problem) || time_parse(text, field))
+        return member_refuse(member,
+                             "an RFC 3339 time with its zone, such as \"2026-12-25T16:00:00Z\" or "
+                             "\"2026-12-25T17:00:00+01:00\"",
+                             problem);
+    return 0;
+}
+
+static int read_timeout(const struct member *member, json_t *value, void *field,
+                        struct problem *problem)
+{
+    if (read_duration(member, value, field, problem))
+        return -EINVAL;
+    if (*(int64_t *)field == 0)
+        return member_refuse(member, "more than 0; leave it out for no limit", problem);
+    return 0;
+}
+
+/* A member's flags are the kinds of job that it suits; 0 is all of them. */
+#define COMMANDS (1U << KIND_COMMAND)
+#define FUNCTIONS (1U << KIND_HANDLER | 1U << KIND_WORKER)
+#define FIELD(name) offsetof(struct job_spec, name)
+
+/* The rows that are known by number. The first five say what a job does, and it has just one. */
+enum {
+    ARGV,
+    SHELL,
+    HTTP,
+    HANDLER,
+    WORKER,
+    TIMEOUT
+};
+
+#define BIT(row) (UINT64_C(1) << (row))
+#define ACTIONS (BIT(TIMEOUT) - 1)
+
+static const enum job_kind action_kinds[] = {
+    [ARGV] = KIND_COMMAND,    [SHELL] = KIND_COMMAND, [HTTP] = KIND_HTTP,
+    [HANDLER] = KIND_HANDLER, [WORKER] = KIND_WORKER,
+};
+
+static const struct member members[] = {
+    [ARGV] = { "argv", read_argv, FIELD(argv) },
+    [SHELL] = { "shell", read_shell, FIELD(shell) },
+    [HTTP] = { "http", read_http, FIELD(http) },
+    [HANDLER] = { "handler", read_name, FIELD(handler) },
+    [WORKER] = { "worker", read_name, FIELD(worker) },
+    [TIMEOUT] = { "timeout", read_timeout, FIELD(timeout_us) },
+    { "args", read_any, FIELD(args), .flags = FUNCTIONS },
+    { "cwd", read_cwd, FIELD(cwd), .flags = COMMANDS },
+    { "env", read_env, FIELD(env), .flags = COMMANDS },
+    { "stdin", read_bytes, FIELD(input), .flags = COMMANDS },
+    { "on", read_name, FIELD(on), .flags = COMMANDS },
+    { "name", read_name, FIELD(name) },
+    { "tags", read_names, FIELD(tags) },
+    { "priority", read_priority, FIELD(priority) },
+    { "mode", read_mode, FIELD(mode) },
+    { "parent", read_id, FIELD(parent) },
+    { "needs", read_needs, FIELD(needs) },
+    { "queue", read_name, FIELD(queue) },
+    { "after", read_dependencies, FIELD(after) },
+    { "after_any", read_dependencies, FIELD(after_any) },
+    { "delay", read_duration, FIELD(delay_us) },
+    { "at", read_time, FIELD(at_us) },
+    { "hold", read_bool, FIELD(hold) },
+    { "grace", read_duration, FIELD(grace_us) },
+    { "retries", read_integer, FIELD(retries), .max = MAX_RETRIES },
+    { "backoff", read_duration, FIELD(backoff_us) },
+    { "max_backoff", read_duration, FIELD(max_backoff_us) },
+    { "dedupe", read_name, FIELD(dedupe) },
+    { "key", read_name, FIELD(key) },
+};
+
+static const struct job_spec unset = {
+    .timeout_us = NEVER,
+    .grace_us = 10 * SECOND,
+    .backoff_us = SECOND,
+    .max_backoff_us = 5 * MINUTE,
+};
+
+size_t dependency_count(const json_t *list)
+{
+    return json_is_array(list) ? json_array_size(list) : list != NULL;
+}
+
+const json_t *dependency_at(const json_t *list, size_t index)
+{
+    return json_is_array(list) ? json_array_get(list, index) : list;
+}
+
+int spec_read_defaults(struct job_spec *defaults, json_t *object, struct problem *problem)
+{
+    *defaults = unset;
+    return members_read(object, members, ARRAY_LEN(members), defaults, &defaults->present, problem);
+}
+
+static int first_row(uint64_t rows)
+{
+    return __builtin_ctzll(rows);
+}
+
+/* Returns the row of the one action among the given members. */
+static int find_action(uint64_t given, struct problem *problem)
+{
+    uint64_t actions = given & ACTIONS;
+
+    if (!actions)
+        return problem_field(problem, "argv",
+                             "a job needs one of argv, shell, http, handler and worker");
+
+    int first = first_row(actions);
+
+    if (actions == BIT(first))
+        return first;
+
+    const char *second = members[first_row(actions & ~BIT(first))].name;
+
+    return problem_field(problem, second, "a job cannot have both %s and %s", members[first].name,
+                         second);
+}
+
+/* The rows that a job with this action can have. */
+static uint64_t suited_rows(int action)
+{
+    uint64_t rows = BIT(action);
+
+    for (size_t i = TIMEOUT; i < ARRAY_LEN(members); i++) {
+        if (!members[i].flags || members[i].flags & 1U << action_kinds[action])
+            rows |= BIT(i);
+    }
+    return rows;
+}
+
+/* Each member that can be unsuited is a pointer, but for http. */
+static void forget_rows(struct job_spec *spec, uint64_t rows)
+{
+    for (; rows; rows &= rows - 1) {
+        int row = first_row(rows);
+        size_t size = row == HTTP ? sizeof spec->http : sizeof(void *);
+
+        memset((char *)spec + members[row].offset, 0, size);
+    }
+}
+
+int spec_read(struct job_spec *spec, json_t *object, const struct job_spec *defaults,
+              struct problem *problem)
+{
+    uint64_t own = 0;
+
+    if (!json_is_object(object))
+        return problem_set(problem, PROBLEM_PARAMS, "a job must be a JSON object");
+    *spec = defaults ? *defaults : unset;
+    if (members_read(object, members, ARRAY_LEN(members), spec, &own, problem))
+        return -EINVAL;
+
+    int action = find_action(own & ACTIONS ? own : spec->present, problem);
+
+    if (action < 0)
+        return action;
+
+    uint64_t suited = suited_rows(action);
+
+    if (own & ~suited) {
+        const char *name = members[first_row(own & ~suited)].name;
+
+        return problem_field(problem, name, "%s does not apply to a job with %s", name,
+                             members[action].name);
+    }
+    forget_rows(spec, spec->present & ~suited);
+    spec->present = (spec->present | own) & suited;
+    spec->kind = action_kinds[action];
+    if (spec->kind == KIND_HTTP && !(spec->present & BIT(TIMEOUT)))
+        spec->timeout_us = HTTP_TIMEOUT;
+    return 0;
+}
+
+json_t *spec_merge(const struct job_spec *spec, json_t *object, json_t *defaults)
+{
+    json_t *merged = json_object();
+
+    for (uint64_t rows = spec->present; rows; rows &= rows - 1) {
+        const char *name = members[first_row(rows)].name;
+        json_t *value = json_object_get(object, name);
+
+        if (!value || json_is_null(value))
+            value = json_object_get(defaults, name);
+        json_object_set(merged, name, value);
+    }
+    return merged;
+}
