@@ -19,7 +19,7 @@ PKG_CHECK_MODULES([JANSSON], [jansson >= 2.13])
 PKG_CHECK_MODULES([EVENT], [libevent_core >= 2.1 libevent_extra])
 PKG_CHECK_MODULES([SQLITE], [sqlite3 >= 3.37])
 PKG_CHECK_MODULES([INIH], [inih])
-PKG_CHECK_MODULES([CURL], [libcurl >= 7.85])
+PKG_CHECK_MODULES([CURL], [libcurl >= 7.87])
 PKG_CHECK_MODULES([NCURSES], [ncursesw])
 
 AC_ARG_WITH([systemd],

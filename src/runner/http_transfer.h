@@ -1,0 +1,37 @@
+/* One attempt of an HTTP job: its request, the redirects that follow, and its outcome. */
+#pragma once
+
+#include "runner/http_client.h"
+#include "runner/http_url.h"
+#include "runner/runner.h"
+
+/* Begin with the first three members set and the rest zeroed. */
+struct http_transfer {
+    struct http_client *client;
+    struct attempt *attempt;
+    struct log_writer output;
+
+    struct outcome outcome; /* once it is over */
+
+    /* What the next request is made from. Redirects change these. */
+    struct http_url url;
+    const char *method;
+    json_t *headers; /* borrowed, or NULL */
+    char *body;      /* or NULL */
+    size_t body_size;
+    int redirects;
+
+    /* The request under way. */
+    CURL *request;
+    struct curl_slist *header_lines;
+    bool sent;
+    char error[CURL_ERROR_SIZE];
+};
+
+/* Returns whether a request is under way. The client then reports its end, with the transfer as
+ * owner; pass that on to http_transfer_continue. Otherwise the transfer is over. */
+bool http_transfer_begin(struct http_transfer *transfer);
+bool http_transfer_continue(struct http_transfer *transfer, CURLcode result);
+
+/* Releases all that it holds and completes the outcome. A request under way is abandoned. */
+void http_transfer_close(struct http_transfer *transfer);
