@@ -5,6 +5,8 @@
 #include "scheduler/scheduler.h"
 #include "store/logs.h"
 
+#include <stdio.h>
+
 /* Strings are NULL when they are not set. */
 struct config {
     char *socket;
@@ -38,6 +40,12 @@ struct config {
  * cause. It may block, to look up users and groups. */
 int config_read(const char *path, struct config **out, struct problem *problem);
 void config_free(struct config *config);
+
+/* As config_read, from a file that is open. path is only for messages. */
+int config_parse(FILE *file, const char *path, struct config **out, struct problem *problem);
+
+/* A new {NAME: default size} of the built-in pools. */
+json_t *config_built_in_pools(void);
 
 /* The cores that this process may use: the default for threads and for the pool "cpu". */
 int config_usable_cores(void);
