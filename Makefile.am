@@ -28,6 +28,7 @@ BENCHMARKS =
 CLEANFILES = $(EXTRA_PROGRAMS)
 EXTRA_DIST = quickstart
 
+include src/lib/core/core.am
 include src/lib/lib.am
 include src/scheduler/scheduler.am
 include src/keeper/keeper.am

@@ -50,7 +50,7 @@ struct job_terms {
     uint32_t retries;
     int64_t backoff_us;
     int64_t max_backoff_us;
-    const struct dependency *dependencies; /* when restoring, those not yet met */
+    const struct dependency *dependencies; /* when restoring, those still on record */
     size_t dependency_count;
 };
 
@@ -68,7 +68,7 @@ struct job_progress {
     int priority;
     bool held;
     bool cancelling;
-    bool borrowing;    /* it runs on a loan from its parent */
+    bool borrowing;    /* it runs on a loan */
     uint32_t attempts; /* the number of the running or last attempt */
     uint32_t retried;  /* how many of its retries are spent */
     uint64_t ticket;   /* its place in its queue */
@@ -76,6 +76,7 @@ struct job_progress {
     int64_t due_us;   /* with a timer: when it runs out, on the wall clock */
     int64_t since_us; /* when it entered this state, on the wall clock */
     job_id fault;     /* of a skipped job: the one that did not succeed */
+    job_id lender;    /* of a borrowing job: its parent, or once that has ended, the next lender */
 };
 
 /* One value that a running job holds. */
@@ -95,7 +96,8 @@ struct claim {
 /* Effects are called from inside events. They may ask about the job that they are given, through
  * the job_ functions, but must not cause another event. */
 struct scheduler_effects {
-    /* Record a new job. cookie is its submission's. dependencies are the ones not yet met. */
+    /* Record a new job. cookie is its submission's. The dependencies are distinct, have ids, and
+     * include a continuation's parent. */
     void (*added)(void *context, const struct job *job, void *cookie,
                   const struct dependency *dependencies, size_t dependency_count);
     /* Record the job's progress. Called for every change but a start. */
@@ -105,7 +107,8 @@ struct scheduler_effects {
                   struct claim *claim);
     /* Ask the running attempt to end. It follows the change that set cancelling. */
     void (*stop)(void *context, const struct job *job);
-    /* Record that job no longer depends on other. */
+    /* Record that job no longer depends on other. A dependency that is met stays on record, which
+     * keeps other from retention, until other is retried or removed. */
     void (*dependency_met)(void *context, const struct job *job, job_id other, bool any);
     /* Delete the job, its dependencies and its logs. */
     void (*removed)(void *context, const struct job *job);
