@@ -23,12 +23,11 @@
 #define TP_END_DECLS
 #endif
 
-/* Durations are nanoseconds of the monotonic clock. A timeout of 0 does not wait, and a negative
- * one has no limit. */
+/* Durations are nanoseconds of the monotonic clock. A timeout of 0 or less does not wait. */
 #define TP_MICROSECOND INT64_C(1000)
 #define TP_MILLISECOND INT64_C(1000000)
 #define TP_SECOND INT64_C(1000000000)
-#define TP_FOREVER INT64_C(-1)
+#define TP_FOREVER INT64_MAX
 
 TP_BEGIN_DECLS
 

@@ -3,6 +3,10 @@
 #define TASKPOOL_TASKPOOL_H
 
 #include <taskpool/context.h>
+#include <taskpool/coroutine.h>
 #include <taskpool/executor.h>
+#include <taskpool/future.h>
+#include <taskpool/strand.h>
+#include <taskpool/timer.h>
 
 #endif

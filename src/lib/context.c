@@ -1,6 +1,7 @@
 /* A context's life cycle, its executor, and waiting for it to drain or end. */
 #include "lib/context.h"
 
+#include "lib/alarm.h"
 #include "lib/memory.h"
 #include "lib/runner.h"
 #include "lib/thread_state.h"
@@ -113,7 +114,7 @@ static void *thread_main(void *runner)
     return NULL;
 }
 
-static int add_thread(tp_context *context, const char *name)
+int context_add_thread(tp_context *context, const char *name)
 {
     spin_lock(&context->lock);
     struct runner *runner = runner_new(context);
@@ -147,9 +148,10 @@ int tp_context_new(tp_context **out, const tp_context_options *given)
     context->allocator = options.allocator;
     context->queue.allocator = options.allocator;
     store_relaxed(&context->top, NO_PRIORITY);
+    store_relaxed(&context->next_alarm, NO_DEADLINE);
 
     for (size_t i = 0; i < options.threads && !err; i++)
-        err = add_thread(context, options.name ? options.name : "taskpool");
+        err = context_add_thread(context, options.name ? options.name : "taskpool");
     if (err) {
         tp_context_free(context);
         return err;
@@ -271,6 +273,7 @@ void tp_context_stop(tp_context *context)
 
     /* Nobody else touches the queue of a stopped context. */
     task_queue_discard(&context->queue);
+    alarms_shut_down(context);
 
     spin_lock(&context->lock);
     context->entered--;

@@ -1,6 +1,7 @@
 /* The inside of a context, shared by its life cycle (context.c) and its threads (runner.c). */
 #pragma once
 
+#include "lib/core/tree.h"
 #include "lib/sync.h"
 #include "lib/task_queue.h"
 
@@ -16,7 +17,8 @@ struct tp_context {
     char gap_before_hints[CACHE_LINE];
 
     /* Written under the lock, only when they change, and polled without it. */
-    _Atomic int64_t top; /* the highest priority that waits in queue */
+    _Atomic int64_t top;        /* the highest priority that waits in queue */
+    _Atomic int64_t next_alarm; /* the earliest deadline in alarms */
     char gap_after_hints[CACHE_LINE];
 
     /* Guards all below, and the members of each runner that say so. It is taken last. */
@@ -30,6 +32,9 @@ struct tp_context {
     size_t guards;
     size_t observers;   /* threads in context_wait_until */
     atomic_uint change; /* they sleep on this */
+    struct tree alarms;
+    struct runner *timekeeper; /* the one sleeper that wakes for the alarms, or NULL */
+    int64_t timekeeper_wakes_at;
     struct task_queue queue;
 };
 
@@ -37,6 +42,14 @@ static inline bool context_stopped(tp_context *context)
 {
     return load_relaxed(&context->top) == STOPPED_PRIORITY;
 }
+
+static inline bool context_alarm_is_due(tp_context *context)
+{
+    return sync_expired(load_relaxed(&context->next_alarm));
+}
+
+/* Start one more thread of the context's own. Returns 0, -ENOMEM or -EAGAIN. */
+int context_add_thread(tp_context *context, const char *name);
 
 /* With the lock held: publish the top of the queue after a change to it. */
 static inline void context_publish_top(tp_context *context)
@@ -51,6 +64,12 @@ static inline void context_publish_top(tp_context *context)
 static inline bool context_out_of_work(const tp_context *context)
 {
     return !context->stopped && !context->queue.top && !context->busy && !context->guards;
+}
+
+/* With the lock held. */
+static inline bool context_needs_timekeeper(const tp_context *context)
+{
+    return !context->timekeeper && load_relaxed(&context->next_alarm) != NO_DEADLINE;
 }
 
 /* With the lock held: whether no task will ever run again. */

@@ -2,6 +2,7 @@
 #include "lib/executor.h"
 
 #include "lib/context.h"
+#include "lib/system.h"
 #include "lib/thread_state.h"
 
 #include <errno.h>
@@ -16,6 +17,12 @@ bool tp_executor_equal(tp_executor a, tp_executor b)
 tp_context *executor_context(tp_executor executor)
 {
     return executor.ops->context ? executor.ops->context(executor.self) : NULL;
+}
+
+int executor_clock(tp_executor executor, tp_context **out)
+{
+    *out = executor_context(executor);
+    return *out ? 0 : system_context(out);
 }
 
 const tp_allocator *executor_allocator(tp_executor executor)

@@ -2,10 +2,12 @@
  *
  * The rule, checked by tests/model/wakeup.pml: whoever unlocks the context with a task in its queue
  * and nobody searching first rouses a sleeper, which counts as searching from then on. So a burst
- * of posts makes one system call, and each thread that finds a task wakes the next.
+ * of posts makes one system call, and each thread that finds a task wakes the next. The same goes
+ * for an alarm with no timekeeper, which is the one sleeper that sleeps with a deadline.
  */
 #include "lib/runner.h"
 
+#include "lib/alarm.h"
 #include "lib/memory.h"
 #include "lib/thread_state.h"
 
@@ -86,6 +88,11 @@ static void deliver(void *arg)
         return;
 
     spin_lock(&runner->context->lock);
+    if (runner->context->stopped) {
+        /* What is in the inbox may have been freed since. */
+        spin_unlock(&runner->context->lock);
+        return;
+    }
     pinned->next = NULL;
     if (runner->inbox)
         runner->inbox_end->next = pinned;
@@ -109,6 +116,13 @@ void runner_pin(struct pinned_task *task)
         deliver(task);
 }
 
+void runner_pin_last(struct pinned_task *task)
+{
+    if (!task->runner->deferred_count ||
+        runner_defer(task->runner, task->priority, &(tp_task){ .run = deliver, .arg = task }))
+        runner_pin(task);
+}
+
 static void set_searching(struct runner *runner, bool searching)
 {
     runner->context->searching += searching - runner->searching;
@@ -123,6 +137,8 @@ atomic_uint *runner_rouse(struct runner *runner)
         link = &(*link)->next_sleeper;
     *link = runner->next_sleeper;
 
+    if (runner->context->timekeeper == runner)
+        runner->context->timekeeper = NULL;
     runner->asleep = false;
     set_searching(runner, true);
     store_relaxed(&runner->woken, 1);
@@ -179,6 +195,10 @@ static bool take_most_urgent(struct runner *runner, tp_task *task)
 {
     struct task_queue *queue = &runner->context->queue;
 
+    if (context_alarm_is_due(runner->context)) {
+        *task = alarms_take_first(runner->context);
+        return true;
+    }
     if (runner->pinned.top && task_queue_top(&runner->pinned) >= task_queue_top(queue))
         queue = &runner->pinned;
     if (!queue->top)
@@ -190,7 +210,8 @@ static bool take_most_urgent(struct runner *runner, tp_task *task)
 /* Take a task of this runner's own, without the lock, if nothing in the queue goes before it. */
 static bool take_own(struct runner *runner, tp_task *task)
 {
-    if (runner->deferred_count + (runner->pinned.top != NULL) != 1 || has_mail(runner))
+    if (runner->deferred_count + (runner->pinned.top != NULL) != 1 || has_mail(runner) ||
+        context_alarm_is_due(runner->context))
         return false;
 
     int64_t top = load_relaxed(&runner->context->top);
@@ -220,7 +241,8 @@ static void spin_for_work(struct runner *runner, int64_t deadline)
         until = deadline;
     for (unsigned round = 0; !sync_expired(until); round++) {
         sync_back_off(round);
-        if (load_relaxed(&context->top) != NO_PRIORITY || has_mail(runner))
+        if (load_relaxed(&context->top) != NO_PRIORITY || has_mail(runner) ||
+            context_alarm_is_due(context))
             break;
     }
     spin_lock(&context->lock);
@@ -232,6 +254,12 @@ static void sleep_for_work(struct runner *runner, int64_t deadline)
 {
     tp_context *context = runner->context;
 
+    if (context_needs_timekeeper(context)) {
+        context->timekeeper = runner;
+        context->timekeeper_wakes_at = load_relaxed(&context->next_alarm);
+        if (deadline > context->timekeeper_wakes_at)
+            deadline = context->timekeeper_wakes_at;
+    }
     runner->asleep = true;
     runner->next_sleeper = context->sleepers;
     context->sleepers = runner;

@@ -62,6 +62,9 @@ int runner_defer(struct runner *runner, int priority, const tp_task *task);
 /* Queue a task for task->runner, from any thread. It cannot fail. */
 void runner_pin(struct pinned_task *task);
 
+/* Likewise from the runner's own thread, behind what it has deferred too. */
+void runner_pin_last(struct pinned_task *task);
+
 /* With the lock held: take a runner off the sleepers. Returns what to pass to sync_wake. */
 atomic_uint *runner_rouse(struct runner *runner);
 
@@ -69,7 +72,9 @@ atomic_uint *runner_rouse(struct runner *runner);
  * sleeper if so. Returns what to pass to sync_wake once unlocked. */
 static inline atomic_uint *runner_call_for_help(tp_context *context)
 {
-    if (context->searching || !context->sleepers || !context->queue.top)
+    if (context->searching || !context->sleepers)
         return NULL;
-    return runner_rouse(context->sleepers);
+    if (context->queue.top || context_needs_timekeeper(context))
+        return runner_rouse(context->sleepers);
+    return NULL;
 }

@@ -38,7 +38,8 @@ int64_t sync_deadline(int64_t timeout_ns)
 {
     int64_t deadline;
 
-    if (timeout_ns < 0 || __builtin_add_overflow(sync_now_ns(), timeout_ns, &deadline))
+    if (timeout_ns == TP_FOREVER ||
+        __builtin_add_overflow(sync_now_ns(), timeout_ns > 0 ? timeout_ns : 0, &deadline))
         return NO_DEADLINE;
     return deadline;
 }

@@ -14,7 +14,7 @@ int64_t sync_now_ns(void);
 /* The same clock as of the kernel's last tick, which is several times cheaper to read. */
 int64_t sync_coarse_now_ns(void);
 
-/* NO_DEADLINE for a timeout that is negative or too long to represent. */
+/* NO_DEADLINE for a timeout that is too long to represent. */
 int64_t sync_deadline(int64_t timeout_ns);
 
 /* Reads no clock for NO_DEADLINE. */

@@ -1,10 +1,15 @@
 /* What the library knows about the calling thread. */
 #pragma once
 
+#include <stdbool.h>
+
 struct thread_state {
-    struct runner *runner; /* of the context that it is running, innermost if several */
-    struct worker *worker; /* the coroutine that it is in */
-    unsigned nesting;      /* dispatches under way */
+    struct runner *runner;    /* of the context that it is running, innermost if several */
+    struct worker *worker;    /* the coroutine that it is in */
+    struct tp_strand *strand; /* the strand whose task it is in, innermost if several */
+    unsigned nesting;         /* dispatches under way */
+    bool is_announcing;       /* it is telling the watchers of futures */
+    struct tp_future *to_announce;
 };
 
 extern _Thread_local struct thread_state this_thread __attribute__((tls_model("initial-exec")));

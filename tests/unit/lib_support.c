@@ -123,6 +123,14 @@ void run_all(tp_context *context)
     expect_ok(tp_context_run_for(context, TP_FOREVER));
 }
 
+int status_of(tp_future *future)
+{
+    int status = tp_future_get(future, NULL);
+
+    tp_future_unref(future);
+    return status;
+}
+
 void note(void *string)
 {
     pthread_mutex_lock(&trace_lock);

@@ -41,6 +41,9 @@ tp_context *new_context(size_t threads);
 /* Run what is queued on this thread, to the end. */
 void run_all(tp_context *context);
 
+/* Wait for a future, drop it, and return its status. */
+int status_of(tp_future *future);
+
 /* Tasks: append the string to the trace; add one to an atomic_int; fail the test. */
 void note(void *text);
 void count(void *counter);

@@ -1,0 +1,63 @@
+/* The inside of a future. Each kind of work embeds one, and so shares its counting and waiting. */
+#pragma once
+
+#include "lib/core/list.h"
+#include "lib/sync.h"
+
+#include <taskpool/future.h>
+
+struct future_kind {
+    /* Called without a lock, perhaps more than once, and perhaps just as the work ends. */
+    void (*cancel)(tp_future *future);
+
+    /* May be NULL. Drops what the work refers to, just before its memory is freed. */
+    void (*destroy)(tp_future *future);
+};
+
+/* Told once, with no lock held, that a future is complete. It cannot be withdrawn. */
+struct future_watcher {
+    struct list link;
+    void (*notify)(struct future_watcher *watcher, tp_future *future);
+};
+
+struct tp_future {
+    const struct future_kind *kind;
+    const tp_allocator *allocator;
+    atomic_uint references;
+    atomic_uint complete; /* threads sleep on this; once set, status and value are fixed */
+    int status;
+    void *value;
+
+    /* Guards the lists, and whatever the kind says. Taken after a pool's lock, before a worker's.
+     */
+    struct spinlock lock;
+    bool has_sleepers;
+    struct list workers; /* suspended coroutines */
+    struct list watchers;
+
+    tp_future *next_to_announce;
+};
+
+/* Allocate size zeroed bytes that begin with a future, which has one reference. Or NULL. */
+void *future_new(const struct future_kind *kind, const tp_allocator *allocator, size_t size);
+
+/* Returns false if it was complete already. The caller holds a reference, and no spinlock. */
+bool future_complete(tp_future *future, int status, void *value);
+
+void future_watch(tp_future *future, struct future_watcher *watcher);
+
+/* tp_future_wait, for a caller that has more to do before it returns to the program: it must then
+ * return through worker_return. With cancellable false, only the deadline ends the wait early. */
+int future_wait(tp_future *future, int64_t deadline, bool cancellable);
+
+/* The status of a complete future, and its value if that is 0 and value is not NULL. */
+int future_outcome(const tp_future *future, void **value);
+
+/* End a function that starts work: give the caller's reference to *out, or drop it if out is NULL
+ * or err is set. Returns err. */
+int future_hand_over(tp_future *future, int err, tp_future **out);
+
+static inline bool future_is_complete(tp_future *future)
+{
+    return atomic_load_explicit(&future->complete, memory_order_acquire);
+}
