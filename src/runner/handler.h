@@ -9,6 +9,3 @@ int handler_runner_new(const struct runner_setup *setup, const json_t *module_pa
 
 /* A new array of the ids of the jobs that have held a thread for over a second. */
 json_t *handler_runner_stuck(struct runner *runner);
-
-/* How many threads are inside a handler now. */
-int handler_runner_busy(struct runner *runner);

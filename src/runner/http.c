@@ -114,7 +114,7 @@ static int http_check(struct runner *runner, const struct job_spec *spec, struct
     (void)runner;
     const char *fault = http_url_parse(&url, spec->http.url);
     if (fault)
-        return problem_field(problem, "url", "the url cannot be used: %s", fault);
+        return problem_field(problem, "http.url", "the url cannot be used: %s", fault);
     http_url_clear(&url);
     return 0;
 }

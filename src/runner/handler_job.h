@@ -1,0 +1,23 @@
+/* What a handler is given of its job, and what it leaves there. */
+#pragma once
+
+#include "runner/runner.h"
+
+#include <stdatomic.h>
+#include <taskpool/handler.h>
+
+/* It borrows nothing from the attempt, which a handler can outlive when the daemon exits. */
+struct tp_job {
+    json_t *args;
+    json_t *grants;
+    atomic_bool cancelled;
+    struct log_writer output;
+    struct outcome outcome;
+};
+
+void handler_job_init(tp_job *job, const struct attempt *attempt, struct logs *logs);
+
+/* Completes the outcome, given the status with which the handler ended. */
+void handler_job_finish(tp_job *job, int status);
+
+void handler_job_clear(tp_job *job);
