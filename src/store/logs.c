@@ -100,6 +100,24 @@ int logs_create(struct logs *logs, struct log_name name)
     return -ENOENT;
 }
 
+int logs_move_in(struct logs *logs, struct log_name name, int dir_fd, const char *file)
+{
+    char path[PATH_SIZE];
+
+    if (renameat(dir_fd, file, logs->dir_fd, path_of(name, path)) == 0)
+        return 0;
+    if (errno != ENOENT)
+        return -errno;
+
+    /* An empty log brings its directory into being, and holds it there. */
+    int fd = logs_create(logs, name);
+
+    if (fd < 0)
+        return fd;
+    close(fd);
+    return renameat(dir_fd, file, logs->dir_fd, path) < 0 ? -errno : 0;
+}
+
 int logs_read(struct logs *logs, struct log_name name)
 {
     char path[PATH_SIZE];

@@ -35,6 +35,9 @@ bool logs_have_room(const struct logs *logs);
 int logs_create(struct logs *logs, struct log_name name);
 int logs_read(struct logs *logs, struct log_name name);
 
+/* Makes a file on the same file system a log, by renaming it. Returns 0 or a negative errno. */
+int logs_move_in(struct logs *logs, struct log_name name, int dir_fd, const char *file);
+
 void logs_remove(struct logs *logs, struct log_name name);
 
 /* Writes one stream from inside the daemon, within the limits. The file is made by the first

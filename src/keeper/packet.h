@@ -1,0 +1,28 @@
+/* How messages travel on one machine: as packets on a Unix socket, which arrive whole or not at
+ * all, with anything large attached as a file in memory. */
+#pragma once
+
+#include <stddef.h>
+#include <sys/types.h>
+
+#define PACKET_MAX_FDS 4
+
+/* Both ends are close-on-exec. Returns 0 or a negative errno. */
+int packet_pair(int ends[2]);
+
+/* Never waits. The descriptors stay the caller's. Returns 0 or a negative errno. */
+int packet_send(int socket, const void *data, size_t size, const int *fds, size_t fd_count);
+
+/* Never waits. Returns the packet's true size, which may be more than was stored, 0 when the peer
+ * has gone, or a negative errno. fds gets the attached descriptors and then -1; if it is NULL,
+ * none is accepted. */
+ssize_t packet_receive(int socket, void *data, size_t size, int fds[PACKET_MAX_FDS]);
+
+/* A new file in memory that holds data and reads from its start, or a negative errno. */
+int memory_file_new(const void *data, size_t size);
+
+/* All of such a file and then a NUL, for the caller to free. It is empty if it cannot be read. */
+char *memory_file_load(int fd, size_t *size);
+
+/* Closes each descriptor that is not negative, and sets it to -1. */
+void close_fds(int *fds, size_t count);

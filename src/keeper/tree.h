@@ -1,0 +1,39 @@
+/* Finds the processes of one command in /proc, and signals them.
+ *
+ * A process is known by its pid together with its start time, and is signalled through a
+ * descriptor that was checked against both. So a pid that has been reused is never signalled. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <sys/types.h>
+
+#define TREE_MARK_COUNT 3
+
+/* Set one of the two proofs in a zeroed tree. Descendants of a member are members. */
+struct tree {
+    /* While the command's keeper lives: that subreaper, whose children are members. */
+    pid_t keeper;
+
+    /* After its death: the command's first process, if it is still the one that was there at
+     * born_us; younger processes that have all the marks in their environment; and the rest of
+     * the command's session, if one of those is in it. */
+    pid_t leader;
+    int64_t born_us;                    /* on CLOCK_BOOTTIME */
+    const char *marks[TREE_MARK_COUNT]; /* NAME=value */
+
+    /* What the last search found, by pid. */
+    struct process *members;
+    size_t count;
+    bool owns_session;
+};
+
+/* Sends SIGTERM to all at one instant: none escapes it by forking, and none that a handler starts
+ * in order to clean up gets it. */
+void tree_terminate(struct tree *tree);
+
+/* Sends a signal, or none if number is 0. Returns whether any member may be alive. */
+bool tree_signal(struct tree *tree, int number);
+
+void tree_clear(struct tree *tree);

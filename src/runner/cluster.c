@@ -1,0 +1,72 @@
+/* Checks the cluster that a job names, and shows where the job has got to. */
+#include "runner/cluster.h"
+
+#include "base/memory.h"
+#include "base/text.h"
+
+#include <stdlib.h>
+
+/* With these, srun would not run one task between our two pipes, or the job could not be found. */
+static const char *const reserved_options[] = {
+    "chdir", "clusters", "error",      "export", "input", "job-name",   "jobid",
+    "label", "ntasks",   "multi-prog", "output", "pty",   "unbuffered",
+};
+
+static int refuse_unknown(json_t *clusters, const char *name, struct problem *problem)
+{
+    if (json_object_size(clusters) == 0) {
+        return problem_field(problem, "on",
+                             "unknown cluster \"%s\": the daemon's configuration has no [cluster] "
+                             "section",
+                             name);
+    }
+
+    const char *known;
+    json_t *settings;
+    char *names = NULL;
+    json_object_foreach(clusters, known, settings) {
+        char *longer = names ? xasprintf("%s, %s", names, known) : xstrdup(known);
+
+        free(names);
+        names = longer;
+    }
+    int err =
+        problem_field(problem, "on", "unknown cluster \"%s\"; the daemon has: %s", name, names);
+    free(names);
+    return err;
+}
+
+int cluster_check(json_t *clusters, const char *name, struct problem *problem)
+{
+    const json_t *cluster = json_object_get(clusters, name);
+    if (!cluster)
+        return refuse_unknown(clusters, name, problem);
+
+    for (size_t i = 0; i < ARRAY_LEN(reserved_options); i++) {
+        if (json_object_get(json_object_get(cluster, "options"), reserved_options[i])) {
+            return problem_field(problem, "on",
+                                 "cluster \"%s\" cannot be used: remove --%s from its options",
+                                 name, reserved_options[i]);
+        }
+    }
+    return 0;
+}
+
+void cluster_show(struct attempt *attempt, const struct placement *placement)
+{
+    if (!attempt->spec.on)
+        return;
+
+    /* A new object each time, since replies on their way out may share the old one. */
+    json_t *before = attempt->cluster;
+    json_t *id = placement->id ? json_integer(placement->id) : NULL;
+    json_t *node = *placement->node ? text_to_json(placement->node) : NULL;
+    json_t *reason = *placement->reason ? text_to_json(placement->reason) : NULL;
+
+    /* A keeper that clears up after another knows less than we do. */
+    attempt->cluster = must(json_pack("{s:s, s:o?, s:o?, s:o?}", "name", attempt->spec.on, "id",
+                                      id ? id : json_incref(json_object_get(before, "id")), "node",
+                                      node ? node : json_incref(json_object_get(before, "node")),
+                                      "reason", reason));
+    json_decref(before);
+}

@@ -1,0 +1,93 @@
+/* The daemon's keepers: their names, their connections, and the reuse of idle ones.
+ *
+ * All of this belongs to the main loop. Whatever touches the disk is a chore, done on the thread
+ * pool; a keeper has one chore at a time, and is not listened to meanwhile. */
+#pragma once
+
+#include "keeper/launcher.h"
+#include "lib/core/list.h"
+#include "runner/keeper_files.h"
+#include "runner/runner.h"
+
+struct keeper;
+
+/* run is called on the pool. Then done gets what it returned, on the main loop. If that tells of a
+ * shortage that may pass, such as a full disk, run is called again later instead. */
+struct chore {
+    const char *what; /* for the log: "cannot WHAT" */
+    int (*run)(struct keeper *keeper);
+    void (*done)(struct keeper *keeper, int err);
+    bool yields_to_stop; /* it is not tried again once the attempt is to stop */
+};
+
+struct keepers {
+    struct runner_setup setup;
+    struct launcher *launcher;
+    int dir;
+
+    /* Called with each report from a keeper that has an attempt, and with NULL when it has gone or
+     * has said something senseless, after which it has no connection. */
+    void (*hear)(struct keeper *keeper, const struct report *report);
+
+    struct list idle; /* the most recently used first */
+    struct list busy;
+    uint64_t boot;     /* tells this boot of the machine from others */
+    uint32_t instance; /* tells this daemon's keepers from those of earlier ones */
+    uint64_t serial;
+    bool is_closed;
+    struct cleaning *cleaning; /* made by the first refresh */
+};
+
+struct keeper {
+    struct keepers *keepers;
+    char name[KEEPER_NAME_SIZE];
+    uid_t uid;
+    int nice;
+    int fd;           /* the connection, or -1. Only a chore opens it. */
+    unsigned spares;  /* a mask of the streams for which it holds an empty file */
+    bool is_reusable; /* no longer after a minute or a reload, so that users' groups are fresh */
+    bool is_from_earlier_boot;
+
+    struct attempt *attempt; /* or NULL */
+    bool must_stop;
+
+    /* Private to keepers.c. */
+    struct list link;
+    struct event *readable; /* or NULL */
+    bool is_listened_to;
+    struct event *expiry;
+    struct event *retry; /* or NULL */
+    const struct chore *chore;
+    int chore_result;
+    unsigned chore_failures;
+};
+
+/* Fill in setup, launcher and hear first. */
+int keepers_open(struct keepers *keepers, struct problem *problem);
+
+/* Retires the idle keepers, and the others when they become idle. The first call also removes the
+ * files of earlier daemons' keepers that were not adopted. */
+void keepers_refresh(struct keepers *keepers);
+
+/* As close and free of a runner. Keepers with an attempt carry on without us. */
+void keepers_close(struct keepers *keepers);
+void keepers_clear(struct keepers *keepers);
+
+/* Gives the attempt an idle keeper, or the name of one that is yet to be launched, and sets the
+ * attempt's token. */
+struct keeper *keepers_take(struct keepers *keepers, struct attempt *attempt);
+
+/* The keeper that the attempt's token names, not yet connected. Of a token that names none,
+ * as little is known as after a reboot. */
+struct keeper *keepers_adopt(struct keepers *keepers, struct attempt *attempt);
+
+/* Takes its attempt away. It must have no chore. */
+void keeper_put_back(struct keeper *keeper);
+
+void keeper_do(struct keeper *keeper, const struct chore *chore);
+bool keeper_has_chore(const struct keeper *keeper);
+
+/* For chores: starts a process under the keeper's name. Returns 0 or a negative errno. */
+int keeper_launch(struct keeper *keeper);
+
+void keeper_disconnect(struct keeper *keeper);
