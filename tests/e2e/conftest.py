@@ -1,0 +1,43 @@
+"""The fixtures that all end-to-end tests share."""
+
+import contextlib
+import os
+import random
+
+import pytest
+
+from harness import Daemon
+
+
+def pytest_configure(config):
+    config.addinivalue_line("markers", "box: boots systemd or Slurm in private namespaces")
+    for name in [name for name in os.environ if name.startswith("TASKPOOL_")]:
+        if name not in ("TASKPOOL_BUILD", "TASKPOOL_SEED"):
+            del os.environ[name]
+
+
+@pytest.fixture
+def make_daemon():
+    """Makes daemons from the text of a configuration file, and ends them after the test."""
+    with contextlib.ExitStack() as stack:
+        def make(config="", start=True, **options):
+            daemon = Daemon(config, **options)
+            stack.callback(daemon.close)
+            if start:
+                daemon.start()
+            return daemon
+
+        yield make
+
+
+@pytest.fixture
+def daemon(make_daemon):
+    """A daemon that behaves alike on any number of cores."""
+    return make_daemon("[daemon]\nthreads = 2\n[pool cpu]\nsize = 4\n")
+
+
+@pytest.fixture
+def rng():
+    seed = int(os.environ.get("TASKPOOL_SEED", random.randrange(2**32)))
+    print(f"TASKPOOL_SEED={seed}")
+    return random.Random(seed)
