@@ -5,7 +5,10 @@
 #include <taskpool/context.h>
 #include <taskpool/coroutine.h>
 #include <taskpool/executor.h>
+#include <taskpool/flow.h>
 #include <taskpool/future.h>
+#include <taskpool/message_queue.h>
+#include <taskpool/resource_pool.h>
 #include <taskpool/strand.h>
 #include <taskpool/timer.h>
 

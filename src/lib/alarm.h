@@ -20,13 +20,13 @@ struct alarm {
 };
 
 /* Returns 0 or -ESHUTDOWN. */
-int alarm_set(struct alarm *alarm, tp_context *context, int64_t deadline);
+int alarm_set(struct alarm *alarm, tp_context *context, int64_t deadline) CORE_SYMBOL(alarm_set);
 
 /* Returns false if it is too late: the alarm has rung, or is about to. */
-bool alarm_cancel(struct alarm *alarm, tp_context *context);
+bool alarm_cancel(struct alarm *alarm, tp_context *context) CORE_SYMBOL(alarm_cancel);
 
 /* With the context's lock held: take the earliest alarm, as a task that rings it. */
-tp_task alarms_take_first(tp_context *context);
+tp_task alarms_take_first(tp_context *context) CORE_SYMBOL(alarms_take_first);
 
 /* Ring all the alarms of a context that has stopped. */
-void alarms_shut_down(tp_context *context);
+void alarms_shut_down(tp_context *context) CORE_SYMBOL(alarms_shut_down);

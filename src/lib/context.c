@@ -2,7 +2,8 @@
 #include "lib/context.h"
 
 #include "lib/alarm.h"
-#include "lib/memory.h"
+#include "lib/core/memory.h"
+#include "lib/options.h"
 #include "lib/runner.h"
 #include "lib/thread_state.h"
 

@@ -49,7 +49,7 @@ static inline bool context_alarm_is_due(tp_context *context)
 }
 
 /* Start one more thread of the context's own. Returns 0, -ENOMEM or -EAGAIN. */
-int context_add_thread(tp_context *context, const char *name);
+int context_add_thread(tp_context *context, const char *name) CORE_SYMBOL(context_add_thread);
 
 /* With the lock held: publish the top of the queue after a change to it. */
 static inline void context_publish_top(tp_context *context)
@@ -79,9 +79,9 @@ static inline bool context_deserted(const tp_context *context)
 }
 
 /* With the lock held: tell those who wait for the context that something has ended. */
-void context_announce(tp_context *context);
+void context_announce(tp_context *context) CORE_SYMBOL(context_announce);
 
 /* Block until done, which is called with the lock held, is true. It is asked again when a guard is
  * dropped, work runs out, a thread leaves, or the context stops. Returns 0 or -ETIMEDOUT. */
 int context_wait_until(tp_context *context, bool (*done)(tp_context *context, void *arg), void *arg,
-                       int64_t deadline);
+                       int64_t deadline) CORE_SYMBOL(context_wait_until);

@@ -1,7 +1,8 @@
 /* A coroutine pool's life cycle, and the number of its workers. */
 #include "lib/coroutine_pool.h"
 
-#include "lib/memory.h"
+#include "lib/core/memory.h"
+#include "lib/options.h"
 #include "lib/poller.h"
 #include "lib/worker.h"
 

@@ -68,19 +68,20 @@ struct tp_coroutine_pool {
     struct poller *poller;
 };
 
-void coroutine_pool_ref(tp_coroutine_pool *pool);
-void coroutine_pool_unref(tp_coroutine_pool *pool);
+void coroutine_pool_ref(tp_coroutine_pool *pool) CORE_SYMBOL(coroutine_pool_ref);
+void coroutine_pool_unref(tp_coroutine_pool *pool) CORE_SYMBOL(coroutine_pool_unref);
 
 /* While it has a duty, the pool holds a work guard and cannot be freed. The first is called with
  * the lock held, the second without. */
-void coroutine_pool_begin_duty(tp_coroutine_pool *pool);
-void coroutine_pool_end_duty(tp_coroutine_pool *pool);
+void coroutine_pool_begin_duty(tp_coroutine_pool *pool) CORE_SYMBOL(coroutine_pool_begin_duty);
+void coroutine_pool_end_duty(tp_coroutine_pool *pool) CORE_SYMBOL(coroutine_pool_end_duty);
 
 /* Make a worker and count it; it is idle, but not on the list. Returns NULL when out of memory. */
-struct worker *coroutine_pool_hire(tp_coroutine_pool *pool);
+struct worker *coroutine_pool_hire(tp_coroutine_pool *pool) CORE_SYMBOL(coroutine_pool_hire);
 
 /* With the lock held: put a worker on the idle list. */
-void coroutine_pool_rest(tp_coroutine_pool *pool, struct worker *worker);
+void coroutine_pool_rest(tp_coroutine_pool *pool, struct worker *worker)
+    CORE_SYMBOL(coroutine_pool_rest);
 
 /* Called on the thread's own stack when a worker's task has returned or failed. */
-void coroutine_finish(struct worker *worker, bool failed);
+void coroutine_finish(struct worker *worker, bool failed) CORE_SYMBOL(coroutine_finish);

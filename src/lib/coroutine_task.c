@@ -2,7 +2,8 @@
  * under the pool's lock, reports that outcome. */
 #include "lib/coroutine_pool.h"
 
-#include "lib/memory.h"
+#include "lib/core/memory.h"
+#include "lib/options.h"
 #include "lib/thread_state.h"
 #include "lib/worker.h"
 

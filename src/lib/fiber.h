@@ -1,6 +1,8 @@
 /* A fiber is a guarded stack that a thread can enter and leave. It keeps ASan and TSan informed. */
 #pragma once
 
+#include "lib/core/symbol.h"
+
 #include <stddef.h>
 
 /* One end of a switch. */
@@ -19,13 +21,14 @@ struct fiber {
 };
 
 /* entry is called on the first fiber_enter, and must not return. Returns 0 or -ENOMEM. */
-int fiber_open(struct fiber *fiber, size_t stack_size, void (*entry)(struct fiber *fiber));
+int fiber_open(struct fiber *fiber, size_t stack_size, void (*entry)(struct fiber *fiber))
+    CORE_SYMBOL(fiber_open);
 
 /* From outside the fiber. Whatever is on its stack is abandoned. */
-void fiber_close(struct fiber *fiber);
+void fiber_close(struct fiber *fiber) CORE_SYMBOL(fiber_close);
 
 /* Run the fiber until it leaves. */
-void fiber_enter(struct fiber *fiber);
+void fiber_enter(struct fiber *fiber) CORE_SYMBOL(fiber_enter);
 
 /* From inside: go back to the host, until the fiber is entered again. */
-void fiber_leave(struct fiber *fiber);
+void fiber_leave(struct fiber *fiber) CORE_SYMBOL(fiber_leave);

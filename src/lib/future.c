@@ -1,7 +1,7 @@
 /* What all futures share: references, completion, waiting, and the kind that programs complete. */
 #include "lib/future.h"
 
-#include "lib/memory.h"
+#include "lib/core/memory.h"
 #include "lib/thread_state.h"
 #include "lib/worker.h"
 

@@ -39,23 +39,24 @@ struct tp_future {
 };
 
 /* Allocate size zeroed bytes that begin with a future, which has one reference. Or NULL. */
-void *future_new(const struct future_kind *kind, const tp_allocator *allocator, size_t size);
+void *future_new(const struct future_kind *kind, const tp_allocator *allocator, size_t size)
+    CORE_SYMBOL(future_new);
 
 /* Returns false if it was complete already. The caller holds a reference, and no spinlock. */
-bool future_complete(tp_future *future, int status, void *value);
+bool future_complete(tp_future *future, int status, void *value) CORE_SYMBOL(future_complete);
 
-void future_watch(tp_future *future, struct future_watcher *watcher);
+void future_watch(tp_future *future, struct future_watcher *watcher) CORE_SYMBOL(future_watch);
 
 /* tp_future_wait, for a caller that has more to do before it returns to the program: it must then
  * return through worker_return. With cancellable false, only the deadline ends the wait early. */
-int future_wait(tp_future *future, int64_t deadline, bool cancellable);
+int future_wait(tp_future *future, int64_t deadline, bool cancellable) CORE_SYMBOL(future_wait);
 
 /* The status of a complete future, and its value if that is 0 and value is not NULL. */
-int future_outcome(const tp_future *future, void **value);
+int future_outcome(const tp_future *future, void **value) CORE_SYMBOL(future_outcome);
 
 /* End a function that starts work: give the caller's reference to *out, or drop it if out is NULL
  * or err is set. Returns err. */
-int future_hand_over(tp_future *future, int err, tp_future **out);
+int future_hand_over(tp_future *future, int err, tp_future **out) CORE_SYMBOL(future_hand_over);
 
 static inline bool future_is_complete(tp_future *future)
 {

@@ -2,7 +2,7 @@
 #include "lib/poller.h"
 
 #include "lib/core/macros.h"
-#include "lib/memory.h"
+#include "lib/core/memory.h"
 #include "lib/sync.h"
 
 #include <errno.h>

@@ -8,7 +8,7 @@
 #include "lib/runner.h"
 
 #include "lib/alarm.h"
-#include "lib/memory.h"
+#include "lib/core/memory.h"
 #include "lib/thread_state.h"
 
 #include <string.h>

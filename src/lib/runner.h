@@ -41,12 +41,12 @@ struct runner {
 
 /* With the lock held: add a runner, for the caller to give a thread. Returns NULL when out of
  * memory. */
-struct runner *runner_new(tp_context *context);
-void runner_free(struct runner *runner);
+struct runner *runner_new(tp_context *context) CORE_SYMBOL(runner_new);
+void runner_free(struct runner *runner) CORE_SYMBOL(runner_free);
 
 /* Run tasks on this thread, which is already counted as entered, and then count it out. Returns
  * -ESHUTDOWN, -ETIMEDOUT, or 0 if until_idle is set and no work is left. */
-int runner_run(struct runner *runner, bool until_idle, int64_t deadline);
+int runner_run(struct runner *runner, bool until_idle, int64_t deadline) CORE_SYMBOL(runner_run);
 
 /* Whether this thread's runner has something more urgent to do, or is to stop. */
 static inline bool runner_has_more_urgent(struct runner *runner, int priority)
@@ -57,16 +57,17 @@ static inline bool runner_has_more_urgent(struct runner *runner, int priority)
 }
 
 /* Keep a task until the current one returns. Returns 0 or -ENOMEM. */
-int runner_defer(struct runner *runner, int priority, const tp_task *task);
+int runner_defer(struct runner *runner, int priority, const tp_task *task)
+    CORE_SYMBOL(runner_defer);
 
 /* Queue a task for task->runner, from any thread. It cannot fail. */
-void runner_pin(struct pinned_task *task);
+void runner_pin(struct pinned_task *task) CORE_SYMBOL(runner_pin);
 
 /* Likewise from the runner's own thread, behind what it has deferred too. */
-void runner_pin_last(struct pinned_task *task);
+void runner_pin_last(struct pinned_task *task) CORE_SYMBOL(runner_pin_last);
 
 /* With the lock held: take a runner off the sleepers. Returns what to pass to sync_wake. */
-atomic_uint *runner_rouse(struct runner *runner);
+atomic_uint *runner_rouse(struct runner *runner) CORE_SYMBOL(runner_rouse);
 
 /* With the lock held, after a change that may have left work with nobody to see to it: rouse a
  * sleeper if so. Returns what to pass to sync_wake once unlocked. */

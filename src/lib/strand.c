@@ -1,7 +1,7 @@
 /* Strands. A strand that has tasks has one turn, a task on the executor beneath, which runs them.
  */
+#include "lib/core/memory.h"
 #include "lib/executor.h"
-#include "lib/memory.h"
 #include "lib/runner.h"
 #include "lib/thread_state.h"
 

@@ -13,12 +13,15 @@
 
 #ifndef __ASSEMBLER__
 
+#include "lib/core/symbol.h"
+
 #include <stddef.h>
 
 /* Prepare a stack so that switching to the result calls entry(arg), which must not return. */
-void *switch_prepare(void *stack, size_t size, void (*entry)(void *), void *arg);
+void *switch_prepare(void *stack, size_t size, void (*entry)(void *), void *arg)
+    CORE_SYMBOL(switch_prepare);
 
 /* Suspend the current stack into *from, and resume to. */
-void switch_stacks(void **from, void *to);
+void switch_stacks(void **from, void *to) CORE_SYMBOL(switch_stacks);
 
 #endif

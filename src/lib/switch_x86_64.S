@@ -10,10 +10,10 @@
     .text
 
 /* void *switch_prepare(void *stack, size_t size, void (*entry)(void *), void *arg) */
-    .globl switch_prepare
-    .hidden switch_prepare
-    .type switch_prepare, @function
-switch_prepare:
+    .globl tp__switch_prepare
+    .hidden tp__switch_prepare
+    .type tp__switch_prepare, @function
+tp__switch_prepare:
     lea -64(%rdi,%rsi), %rax
     and $-16, %rax
     stmxcsr 0(%rax)
@@ -24,7 +24,7 @@ switch_prepare:
     lea first_frame(%rip), %rdx
     mov %rdx, 56(%rax)
     ret
-    .size switch_prepare, . - switch_prepare
+    .size tp__switch_prepare, . - tp__switch_prepare
 
     .type first_frame, @function
 first_frame:
@@ -37,11 +37,11 @@ first_frame:
     .size first_frame, . - first_frame
 
 /* void switch_stacks(void **from, void *to) */
-    .globl switch_stacks
-    .hidden switch_stacks
-    .type switch_stacks, @function
+    .globl tp__switch_stacks
+    .hidden tp__switch_stacks
+    .type tp__switch_stacks, @function
     .p2align 4
-switch_stacks:
+tp__switch_stacks:
     push %rbp
     push %rbx
     push %r12
@@ -64,7 +64,7 @@ switch_stacks:
     pop %rbx
     pop %rbp
     ret
-    .size switch_stacks, . - switch_stacks
+    .size tp__switch_stacks, . - tp__switch_stacks
 
 #endif
 

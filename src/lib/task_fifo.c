@@ -1,7 +1,7 @@
 /* The chunks of a task fifo. They start small, as most fifos stay short, and double. */
 #include "lib/task_fifo.h"
 
-#include "lib/memory.h"
+#include "lib/core/memory.h"
 
 enum {
     MIN_CHUNK_TASKS = 4,

@@ -1,6 +1,8 @@
 /* Tasks in order of arrival, stored by value in chunks. It has no lock; zero is empty. */
 #pragma once
 
+#include "lib/core/symbol.h"
+
 #include <errno.h>
 #include <taskpool/executor.h>
 
@@ -13,11 +15,14 @@ struct task_fifo {
     struct task_chunk *spare; /* kept so that a steady flow allocates nothing */
 };
 
-int task_fifo_grow(struct task_fifo *fifo, const tp_allocator *allocator);
-void task_fifo_advance(struct task_fifo *fifo, const tp_allocator *allocator);
+int task_fifo_grow(struct task_fifo *fifo, const tp_allocator *allocator)
+    CORE_SYMBOL(task_fifo_grow);
+void task_fifo_advance(struct task_fifo *fifo, const tp_allocator *allocator)
+    CORE_SYMBOL(task_fifo_advance);
 
 /* Discard the tasks in order and free the memory, leaving the fifo empty. */
-void task_fifo_discard(struct task_fifo *fifo, const tp_allocator *allocator);
+void task_fifo_discard(struct task_fifo *fifo, const tp_allocator *allocator)
+    CORE_SYMBOL(task_fifo_discard);
 
 static inline void task_discard(const tp_task *task)
 {

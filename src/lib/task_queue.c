@@ -6,7 +6,7 @@
  */
 #include "lib/task_queue.h"
 
-#include "lib/memory.h"
+#include "lib/core/memory.h"
 
 #include <string.h>
 

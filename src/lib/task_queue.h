@@ -28,11 +28,12 @@ struct task_queue {
     struct task_level *slots[TASK_QUEUE_SLOTS]; /* the level that a priority adds to */
 };
 
-int task_queue_push_slow(struct task_queue *queue, int priority, const tp_task *task);
-void task_queue_next_level(struct task_queue *queue);
+int task_queue_push_slow(struct task_queue *queue, int priority, const tp_task *task)
+    CORE_SYMBOL(task_queue_push_slow);
+void task_queue_next_level(struct task_queue *queue) CORE_SYMBOL(task_queue_next_level);
 
 /* Discard the tasks, most urgent first, and free the memory, leaving the queue empty. */
-void task_queue_discard(struct task_queue *queue);
+void task_queue_discard(struct task_queue *queue) CORE_SYMBOL(task_queue_discard);
 
 static inline int64_t task_queue_top(const struct task_queue *queue)
 {

@@ -1,6 +1,8 @@
 /* What the library knows about the calling thread. */
 #pragma once
 
+#include "lib/core/symbol.h"
+
 #include <stdbool.h>
 
 struct thread_state {
@@ -12,4 +14,5 @@ struct thread_state {
     struct tp_future *to_announce;
 };
 
-extern _Thread_local struct thread_state this_thread __attribute__((tls_model("initial-exec")));
+extern _Thread_local struct thread_state this_thread CORE_SYMBOL(this_thread)
+    __attribute__((tls_model("initial-exec")));

@@ -1,7 +1,7 @@
 /* A worker's stack: how it is entered and left, and the calls by which a task leaves it. */
 #include "lib/worker.h"
 
-#include "lib/memory.h"
+#include "lib/core/memory.h"
 #include "lib/thread_state.h"
 
 struct cleanup {

@@ -27,28 +27,29 @@ struct worker {
 };
 
 /* Returns NULL when out of memory or mappings. */
-struct worker *worker_new(tp_coroutine_pool *pool);
-void worker_free(struct worker *worker, tp_worker_state final_state);
+struct worker *worker_new(tp_coroutine_pool *pool) CORE_SYMBOL(worker_new);
+void worker_free(struct worker *worker, tp_worker_state final_state) CORE_SYMBOL(worker_free);
 
 /* Change the state, and tell the listener. Called on the thread's own stack. */
-void worker_set_state(struct worker *worker, tp_worker_state state);
+void worker_set_state(struct worker *worker, tp_worker_state state) CORE_SYMBOL(worker_set_state);
 
 /* Run the worker whose resume member this is, until its task is suspended or ends. */
-void worker_resume(void *resume);
+void worker_resume(void *resume) CORE_SYMBOL(worker_resume);
 
 /* End the cancelled task of a worker whose own thread will never resume it. */
-void worker_abandon(struct worker *worker);
+void worker_abandon(struct worker *worker) CORE_SYMBOL(worker_abandon);
 
 /* From any thread, after making true something that worker_wait looks at. The caller holds a lock
  * that keeps the worker alive. */
-void worker_wake(struct worker *worker);
+void worker_wake(struct worker *worker) CORE_SYMBOL(worker_wake);
 
 /* The rest is called on the worker's stack. */
 
 /* Suspend until the future, which may be NULL, is complete (0), or the deadline (-ETIMEDOUT), or
  * the task is cancelled (-ECANCELED). */
-int worker_wait(struct worker *worker, tp_future *future, int64_t deadline, bool cancellable);
+int worker_wait(struct worker *worker, tp_future *future, int64_t deadline, bool cancellable)
+    CORE_SYMBOL(worker_wait);
 
 /* What every call that may have waited returns through, once it has undone what it set up. It
  * returns result, unless the caller is an abandoned worker, which must not go back to its task. */
-int worker_return(int result);
+int worker_return(int result) CORE_SYMBOL(worker_return);

@@ -67,15 +67,20 @@ int pool_give(struct pool *pool, size_t units, void *const *resources, size_t co
 
 struct pool_waiter *pool_serve(struct pool *pool)
 {
-    struct waiter *first = waiter_first(&pool->line);
-    if (!first)
+    if (pool_vacant(pool) == 0)
         return NULL;
 
-    struct pool_waiter *waiter = CONTAINER_OF(first, struct pool_waiter, waiter);
-    if (waiter->units > pool_vacant(pool))
-        return NULL;
-    waiter_leave(&pool->line, first);
-    return waiter;
+    tree_for_each(node, &pool->line) {
+        struct pool_waiter *waiter = CONTAINER_OF(node, struct pool_waiter, waiter.node);
+
+        if (waiter->units > pool->size)
+            continue;
+        if (waiter->units > pool_vacant(pool))
+            return NULL;
+        waiter_leave(&pool->line, &waiter->waiter);
+        return waiter;
+    }
+    return NULL;
 }
 
 /* A request's checks are made in three sweeps over its demands. */

@@ -55,7 +55,8 @@ int pool_give(struct pool *pool, size_t units, void *const *resources, size_t co
     CORE_SYMBOL(pool_give);
 
 /* If the first waiter's units are vacant, it leaves the line and is returned, and the caller must
- * pool_take them. Nobody overtakes it. Call until NULL after any change to the pool or line. */
+ * pool_take them. Nobody overtakes it, unless it wants more than the whole pool. Call until NULL
+ * after any change to the pool or line. */
 struct pool_waiter *pool_serve(struct pool *pool) CORE_SYMBOL(pool_serve);
 
 /* Several pools at once. A request is an array of demands, in an order of pools that all requests

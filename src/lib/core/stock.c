@@ -1,9 +1,10 @@
 /* A stock is a ring, kept in the order in which its items will be handed out. */
 #include "lib/core/stock.h"
 
+#include "lib/core/memory.h"
+
 #include <errno.h>
 #include <stdint.h>
-#include <stdlib.h>
 
 static void **slot(const struct stock *stock, size_t position)
 {
@@ -12,8 +13,8 @@ static void **slot(const struct stock *stock, size_t position)
 
 void stock_clear(struct stock *stock)
 {
-    free(stock->ring);
-    *stock = (struct stock){ .policy = stock->policy };
+    memory_free(stock->allocator, stock->ring);
+    *stock = (struct stock){ .policy = stock->policy, .allocator = stock->allocator };
 }
 
 int stock_reserve(struct stock *stock, size_t count)
@@ -27,13 +28,13 @@ int stock_reserve(struct stock *stock, size_t count)
     while (capacity < count)
         capacity *= 2;
 
-    void **ring = malloc(capacity * sizeof *ring);
+    void **ring = memory_new_raw(stock->allocator, capacity * sizeof *ring);
     if (!ring)
         return -ENOMEM;
     for (size_t i = 0; i < stock->count; i++)
         ring[i] = *slot(stock, i);
 
-    free(stock->ring);
+    memory_free(stock->allocator, stock->ring);
     stock->ring = ring;
     stock->capacity = capacity;
     stock->front = 0;

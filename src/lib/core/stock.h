@@ -6,6 +6,7 @@
 
 #include <stdbool.h>
 #include <stddef.h>
+#include <taskpool/base.h>
 
 struct stock_policy {
     bool lifo;
@@ -18,13 +19,14 @@ struct stock_policy {
 
 struct stock {
     struct stock_policy policy;
+    const tp_allocator *allocator;
     size_t count;
     void **ring;
     size_t capacity; /* 0 or a power of two */
     size_t front;
 };
 
-/* Frees the stock's own memory and leaves it empty, with its policy. */
+/* Frees the stock's own memory and leaves it empty, with its policy and allocator. */
 void stock_clear(struct stock *stock) CORE_SYMBOL(stock_clear);
 
 /* Makes room for count items in all. Returns 0 or -ENOMEM. */

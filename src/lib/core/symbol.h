@@ -1,4 +1,4 @@
-/* Keeps the core's functions out of the way of programs that link the library. */
+/* Keeps internal functions out of the way of programs that link the library. */
 #pragma once
 
 /* Ends a declaration. The function is not exported from the shared library, and in the static one
