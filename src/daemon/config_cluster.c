@@ -2,6 +2,7 @@
 #include "daemon/config_cluster.h"
 
 #include "base/memory.h"
+#include "job/job.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -10,6 +11,12 @@
 #define OPTION_NAME_CHARACTERS "abcdefghijklmnopqrstuvwxyz0123456789-"
 
 static const char *const engines[] = { "slurm" };
+
+/* With these, srun would not run one task between a keeper's pipes, or the job would be lost. */
+static const char *const reserved_options[] = {
+    "chdir", "clusters",   "error",  "export", "input", "job-name",   "jobid",
+    "label", "multi-prog", "ntasks", "output", "pty",   "unbuffered",
+};
 
 json_t *config_cluster_new(void)
 {
@@ -39,6 +46,9 @@ static int add_option(json_t *cluster, const char *name, const char *text, struc
 {
     json_t *options = json_object_get(cluster, "options");
 
+    if (name_index(name, reserved_options, ARRAY_LEN(reserved_options)) >= 0)
+        return problem_set(problem, PROBLEM_PARAMS,
+                           "Slurm's option --%s cannot be used: taskpoold decides that", name);
     if (json_object_get(options, name))
         return problem_set(problem, PROBLEM_PARAMS, "Slurm's option --%s is given twice", name);
     return json_object_set_new(options, name, json_string(text));

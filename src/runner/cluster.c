@@ -6,14 +6,10 @@
 
 #include <stdlib.h>
 
-/* With these, srun would not run one task between our two pipes, or the job could not be found. */
-static const char *const reserved_options[] = {
-    "chdir", "clusters", "error",      "export", "input", "job-name",   "jobid",
-    "label", "ntasks",   "multi-prog", "output", "pty",   "unbuffered",
-};
-
-static int refuse_unknown(json_t *clusters, const char *name, struct problem *problem)
+int cluster_check(json_t *clusters, const char *name, struct problem *problem)
 {
+    if (json_object_get(clusters, name))
+        return 0;
     if (json_object_size(clusters) == 0) {
         return problem_field(problem, "on",
                              "unknown cluster \"%s\": the daemon's configuration has no [cluster] "
@@ -34,22 +30,6 @@ static int refuse_unknown(json_t *clusters, const char *name, struct problem *pr
         problem_field(problem, "on", "unknown cluster \"%s\"; the daemon has: %s", name, names);
     free(names);
     return err;
-}
-
-int cluster_check(json_t *clusters, const char *name, struct problem *problem)
-{
-    const json_t *cluster = json_object_get(clusters, name);
-    if (!cluster)
-        return refuse_unknown(clusters, name, problem);
-
-    for (size_t i = 0; i < ARRAY_LEN(reserved_options); i++) {
-        if (json_object_get(json_object_get(cluster, "options"), reserved_options[i])) {
-            return problem_field(problem, "on",
-                                 "cluster \"%s\" cannot be used: remove --%s from its options",
-                                 name, reserved_options[i]);
-        }
-    }
-    return 0;
 }
 
 void cluster_show(struct attempt *attempt, const struct placement *placement)

@@ -4,7 +4,7 @@
 #include "keeper/protocol.h"
 #include "runner/runner.h"
 
-/* Refuses a cluster that is not among clusters, or whose options would change what a job means. */
+/* Refuses a cluster that is not among clusters. */
 int cluster_check(json_t *clusters, const char *name, struct problem *problem);
 
 /* Brings attempt->cluster up to date. It does nothing for a job on this machine. */

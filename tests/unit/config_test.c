@@ -291,6 +291,7 @@ static const struct mistake {
     { "[cluster a]\ntime = 2h", 2, "Slurm's notation" },
     { "[cluster a]\noptions = -p batch", 2, "--name=value" },
     { "[cluster a]\nmemory = 1G\noptions = --mem=2G", 3, "--mem is given twice" },
+    { "[cluster a]\noptions = --output=log", 2, "--output cannot be used" },
 };
 
 static void assert_refused(const char *text, size_t size, int line, const char *cause)
