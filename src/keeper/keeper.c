@@ -91,13 +91,7 @@ static void start(struct keeper *keeper, const struct order *order, int fds[PACK
     work_start(&keeper->work, order, command, size, files[FILE_INPUT]);
 
     /* The daemon need not be woken to hear that its order is being carried out. */
-    keeper->told = (struct report){
-        .version = KEEPER_VERSION,
-        .phase = PHASE_RUNNING,
-        .job = order->job,
-        .attempt = order->attempt,
-        .result.exit_code = NO_EXIT_CODE,
-    };
+    keeper->told = report_of_start(order);
 }
 
 static void read_order(struct keeper *keeper)

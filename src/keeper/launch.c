@@ -76,10 +76,13 @@ static int become_user(const struct launch_policy *policy, uid_t uid, int connec
     return 0;
 }
 
-/* A keeper outlives whatever reads the daemon's log, and must not keep that pipe open. */
-static void detach(void)
+/* No user may get the launcher's socket, which is on the standard input. And a keeper outlives
+ * whatever reads the daemon's log, so it must not keep that pipe open. */
+static int detach(void)
 {
     int null = open("/dev/null", O_RDWR | O_CLOEXEC);
+    if (null < 0)
+        return -errno;
 
     for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
         dup2(null, fd);
@@ -87,12 +90,17 @@ static void detach(void)
     setsid();
     signal(SIGCHLD, SIG_DFL);
     prctl(PR_SET_NAME, "taskpool-keeper");
+    return 0;
 }
 
 static int become_keeper(const struct launch_policy *policy, const struct launch_request *request,
                          const int fds[KEEPER_FD_COUNT])
 {
-    detach();
+    int err = detach();
+    if (err) {
+        refuse(fds[KEEPER_CONNECTION], request->uid, strerror(-err));
+        return EXIT_FAILURE;
+    }
 
     /* Without privilege, a job can be no more urgent than the daemon: it runs all the same. */
     if (request->nice != 0)

@@ -73,6 +73,17 @@ int report_decode(const void *data, size_t size, struct report *out)
     return 0;
 }
 
+struct report report_of_start(const struct order *order)
+{
+    return (struct report){
+        .version = KEEPER_VERSION,
+        .phase = PHASE_RUNNING,
+        .job = order->job,
+        .attempt = order->attempt,
+        .result.exit_code = NO_EXIT_CODE,
+    };
+}
+
 int record_read(int fd, struct report *out)
 {
     char data[sizeof *out];

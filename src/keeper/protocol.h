@@ -117,6 +117,9 @@ _Static_assert(sizeof(struct report) == 664, "the layout belongs to the version"
 int order_decode(const void *data, size_t size, struct order *out);
 int report_decode(const void *data, size_t size, struct report *out);
 
+/* What there is to say when an order has just been taken. */
+struct report report_of_start(const struct order *order);
+
 /* A keeper's record holds one report. Both return 0 or a negative errno. */
 int record_read(int fd, struct report *out);
 int record_write(int fd, const struct report *report);

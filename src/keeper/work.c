@@ -61,13 +61,7 @@ void work_start(struct work *work, const struct order *order, char *command_data
     work->command_size = command_size;
     work->input_fd = input_fd;
     work->cancelled = false;
-    work->report = (struct report){
-        .version = KEEPER_VERSION,
-        .phase = PHASE_RUNNING,
-        .job = order->job,
-        .attempt = order->attempt,
-        .result.exit_code = NO_EXIT_CODE,
-    };
+    work->report = report_of_start(order);
 
     int err = command_decode(command_data, command_size, &work->command);
     if (err) {

@@ -45,6 +45,7 @@ struct run {
 
     struct report report; /* the latest, or our own conclusion */
     bool never_started;
+    bool may_be_running; /* we could not make sure of its end */
     unsigned published; /* a mask of the streams whose spare files have been dealt with */
     bool lost_output;
 };
@@ -119,6 +120,7 @@ static void advance(struct keeper *keeper)
         struct outcome outcome = command_outcome(attempt, &run->report.result);
 
         outcome.never_started = run->never_started;
+        outcome.permanent = run->may_be_running;
         outcome.truncated |= run->lost_output;
         run->has_ended = true;
         attempt->end(attempt, &outcome);
@@ -147,17 +149,23 @@ static void conclude_never_started(struct keeper *keeper)
     conclude(keeper, ENDING_LOST, "it was never started");
 }
 
+/* A retry might overlap this attempt, so there is none. */
+static void conclude_out_of_reach(struct keeper *keeper, const char *cause)
+{
+    char *text = xasprintf("its keeper has gone, and it may still be running: %s", cause);
+
+    run_of(keeper)->may_be_running = true;
+    conclude(keeper, ENDING_LOST, text);
+    free(text);
+}
+
 /* No keeper could be had for the command, or for what is left of it. */
 static void give_up(struct keeper *keeper, const char *cause)
 {
-    if (!run_of(keeper)->is_sweeping) {
+    if (run_of(keeper)->is_sweeping)
+        conclude_out_of_reach(keeper, cause);
+    else
         conclude(keeper, ENDING_SPAWN, cause);
-        return;
-    }
-
-    char *text = xasprintf("its keeper died, and it may still be running: %s", cause);
-    conclude(keeper, ENDING_LOST, text);
-    free(text);
 }
 
 static void on_handed_over(struct keeper *keeper)
@@ -249,7 +257,7 @@ static void on_record_read(struct keeper *keeper, int err)
     } else if (has_started || keeper->is_from_earlier_boot || run->is_sweeping) {
         sweep(keeper);
     } else if (err) {
-        conclude(keeper, ENDING_LOST, "its keeper has gone, and left a record that cannot be read");
+        conclude_out_of_reach(keeper, "the keeper's record cannot be read");
     } else if (run->is_adopted || keeper->must_stop) {
         conclude_never_started(keeper);
     } else {

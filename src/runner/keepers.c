@@ -202,11 +202,6 @@ void keeper_do(struct keeper *keeper, const struct chore *chore)
     post_chore(keeper);
 }
 
-bool keeper_has_chore(const struct keeper *keeper)
-{
-    return keeper->chore != NULL;
-}
-
 int keeper_launch(struct keeper *keeper)
 {
     struct keepers *keepers = keeper->keepers;

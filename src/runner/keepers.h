@@ -85,7 +85,6 @@ struct keeper *keepers_adopt(struct keepers *keepers, struct attempt *attempt);
 void keeper_put_back(struct keeper *keeper);
 
 void keeper_do(struct keeper *keeper, const struct chore *chore);
-bool keeper_has_chore(const struct keeper *keeper);
 
 /* For chores: starts a process under the keeper's name. Returns 0 or a negative errno. */
 int keeper_launch(struct keeper *keeper);
