@@ -16,13 +16,14 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 /* The controller is shared, so it is asked less and less often. */
 #define FIRST_PENDING_INTERVAL_US (250 * MILLISECOND)
 #define FIRST_CLEARING_INTERVAL_US (20 * MILLISECOND)
-#define MAX_INTERVAL_US (30 * SECOND)
+#define MAX_INTERVAL_US MINUTE
 
 /* How long a node has to answer once its command must be over, and srun to obey SIGTERM. */
 #define NODE_PATIENCE_US (30 * SECOND)
@@ -59,9 +60,7 @@ static void enter(struct work *work, enum stage stage, int64_t wait_us)
 
 static void ask_again_later(struct work *work, struct slurm *slurm)
 {
-    slurm->interval_us += slurm->interval_us / 2;
-    if (slurm->interval_us > MAX_INTERVAL_US)
-        slurm->interval_us = MAX_INTERVAL_US;
+    slurm->interval_us = MIN(2 * slurm->interval_us, MAX_INTERVAL_US);
     work->wake_us = deadline_after(slurm->interval_us);
 }
 
@@ -187,13 +186,22 @@ static void take_frames(struct work *work, struct slurm *slurm)
     }
 }
 
+/* Slurm signals a job's processes one by one. The node may see the command exit, with any code,
+ * before its own SIGTERM comes. */
+static bool was_ended_by_slurm(const struct result *result, const struct slurm *slurm)
+{
+    if (result->ending == ENDING_FINISHED && !result->stopped)
+        return tool_tells_of_cancellation(&slurm->srun);
+    return result->ending == ENDING_LOST;
+}
+
 /* Puts Slurm's own words into the result of a job that did not end in an orderly way. */
 static void explain_failure(struct work *work, struct slurm *slurm)
 {
     struct result *result = &work->report.result;
     const char *node = work->report.placement.node;
 
-    if (slurm->has_result && result->ending == ENDING_LOST) {
+    if (slurm->has_result && was_ended_by_slurm(result, slurm)) {
         result_fail(result, ENDING_LOST, "Slurm ended the job on %s: ", node);
     } else if (slurm->may_be_running) {
         result_fail(result, ENDING_LOST, "Slurm lost the job on %s: ", node);

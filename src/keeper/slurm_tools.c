@@ -18,6 +18,9 @@
 
 #define QUEUE_LINE "job:"
 
+/* As in "*** STEP 12.0 ON n1 CANCELLED AT 2026-01-01T00:00:00 DUE TO TIME LIMIT ***". */
+#define CANCELLATION_NOTICE " CANCELLED AT "
+
 /* out_fd is -1 if its output belongs with its complaints. */
 static int start(struct tool *tool, const struct work *work, const char *const *argv, int in_fd,
                  int out_fd)
@@ -98,10 +101,20 @@ bool tool_reap(struct tool *tool)
     return true;
 }
 
+bool tool_tells_of_cancellation(const struct tool *tool)
+{
+    size_t size;
+    char *words = memory_file_load(tool->words_fd, &size);
+    bool found = strstr(words, CANCELLATION_NOTICE) != NULL;
+
+    free(words);
+    return found;
+}
+
 /* srun also tells of its progress, as "srun: job 12 queued and waiting for resources". */
 static bool is_complaint(const char *line)
 {
-    return strncmp(line, "srun: job ", strlen("srun: job ")) != 0;
+    return !strstr(line, "srun: job ") && !strstr(line, "srun: Job step aborted: Waiting");
 }
 
 void tool_explain(const struct tool *tool, char *text, size_t size)
@@ -112,7 +125,7 @@ void tool_explain(const struct tool *tool, char *text, size_t size)
     char *rest;
 
     for (char *line = strtok_r(words, "\n", &rest); line; line = strtok_r(NULL, "\n", &rest)) {
-        if (!is_complaint(line))
+        if (!is_complaint(line) || strstr(text, line))
             continue;
         snprintf(text + strlen(text), size - strlen(text), "%s%s", separator, line);
         separator = "; ";

@@ -20,6 +20,9 @@ int tool_start_scancel(struct tool *tool, const struct work *work);
 /* Returns true, once, when it has exited. */
 bool tool_reap(struct tool *tool);
 
+/* Whether an srun that has exited passed on the notice with which Slurm ends a job. */
+bool tool_tells_of_cancellation(const struct tool *tool);
+
 /* Adds to text, which may hold a beginning, the complaints of a tool that has exited. */
 void tool_explain(const struct tool *tool, char *text, size_t size);
 
