@@ -63,7 +63,7 @@ int report_decode(const void *data, size_t size, struct report *out)
 
     if (report.phase >= PHASE_COUNT || report.written & ~ALL_OUTPUTS)
         return -EBADMSG;
-    if (report.pid < 0 || report.pid > INT32_MAX || report.born_us < 0)
+    if (report.trace.pid < 0 || report.trace.pid > INT32_MAX || report.trace.born_us < 0)
         return -EBADMSG;
     if (!IS_TERMINATED(report.placement.node) || !IS_TERMINATED(report.placement.reason))
         return -EBADMSG;

@@ -98,20 +98,26 @@ struct placement {
     char reason[128];
 };
 
+/* By which a command's processes can be known after their keeper's death. */
+struct trace {
+    int64_t pid;     /* of the first one, which leads their session; or 0 */
+    int64_t born_us; /* on CLOCK_BOOTTIME, a time at which that pid was the command's */
+    uint64_t pipes[OUTPUT_COUNT]; /* the inode numbers of its outputs */
+};
+
 struct report {
     uint32_t version;
     uint32_t phase;
     uint64_t job;
     uint32_t attempt;
-    uint32_t written; /* a mask of the outputs whose files are no longer empty */
-    int64_t pid;      /* of the command, which leads its session; only in the record */
-    int64_t born_us;  /* on CLOCK_BOOTTIME, a time at which that pid was the command's */
+    uint32_t written;   /* a mask of the outputs whose files are no longer empty */
+    struct trace trace; /* only in the record */
     struct placement placement;
     struct result result;
 };
 
 _Static_assert(sizeof(struct order) == 56, "the layout belongs to the version");
-_Static_assert(sizeof(struct report) == 664, "the layout belongs to the version");
+_Static_assert(sizeof(struct report) == 680, "the layout belongs to the version");
 
 /* Each returns 0, -EPROTONOSUPPORT for a version that we do not speak, or -EBADMSG. */
 int order_decode(const void *data, size_t size, struct order *out);

@@ -8,6 +8,7 @@
 #include <signal.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/stat.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -38,8 +39,15 @@ static int record_self(const struct spawn *request, pid_t pid)
     struct timespec now;
 
     clock_gettime(CLOCK_BOOTTIME, &now);
-    report.pid = pid;
-    report.born_us = now.tv_sec * SECOND + now.tv_nsec / 1000;
+    report.trace.pid = pid;
+    report.trace.born_us = now.tv_sec * SECOND + now.tv_nsec / 1000;
+    for (int output = 0; output < OUTPUT_COUNT; output++) {
+        struct stat status;
+
+        if (fstat(request->fds[STDOUT_FILENO + output], &status))
+            return -errno;
+        report.trace.pipes[output] = status.st_ino;
+    }
     return record_write(request->record_fd, &report);
 }
 

@@ -9,7 +9,7 @@ struct spawn {
     const char *directory;
     int fds[3]; /* none may be 0, 1 or 2, unless in its own place */
 
-    /* If there is a record, the child writes report to it with its own pid, or else runs nothing.
+    /* If there is a record, the child writes report to it with its own trace, or else runs nothing.
      * So whenever a keeper dies, its record tells whether there is a command, and which. */
     int record_fd; /* or -1 */
     const struct report *report;

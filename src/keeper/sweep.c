@@ -30,14 +30,13 @@ static void sweep_start(struct work *work)
 
     result_fail(&work->report.result, ENDING_LOST, "its keeper died");
     if (record_read(work->record_fd, &left) || left.job != work->order.job ||
-        left.attempt != work->order.attempt || left.pid == 0) {
+        left.attempt != work->order.attempt || left.trace.pid == 0) {
         work_finish(work);
         return;
     }
 
     struct sweep *sweep = xcalloc(1, sizeof *sweep);
-    sweep->tree.leader = left.pid;
-    sweep->tree.born_us = left.born_us;
+    sweep->tree.trace = left.trace;
     for (size_t i = 0; i < TREE_MARK_COUNT; i++)
         sweep->tree.marks[i] = environment_find(work->command.variables, mark_names[i]);
     tree_terminate(&sweep->tree);

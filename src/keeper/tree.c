@@ -7,6 +7,7 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <inttypes.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -132,14 +133,36 @@ static bool has_marks(const struct tree *tree, pid_t pid)
     return memchr(found, false, sizeof found) == NULL;
 }
 
+static bool has_output(const struct trace *trace, pid_t pid)
+{
+    for (int fd = STDOUT_FILENO; fd <= STDERR_FILENO; fd++) {
+        char path[32];
+        char target[32] = "";
+        uint64_t inode;
+
+        snprintf(path, sizeof path, "/proc/%d/fd/%d", pid, fd);
+        if (readlink(path, target, sizeof target - 1) > 0 &&
+            sscanf(target, "pipe:[%" SCNu64, &inode) == 1 &&
+            (inode == trace->pipes[0] || inode == trace->pipes[1]))
+            return true;
+    }
+    return false;
+}
+
+static bool is_in_session(const struct tree *tree, const struct process *process)
+{
+    return tree->trace.pid && process->session == tree->trace.pid;
+}
+
 static bool is_proved(const struct tree *tree, const struct process *process)
 {
     if (tree->keeper)
         return process->parent == tree->keeper;
 
-    /* Whatever has the leader's pid now and had started by born_us is the leader. */
-    int64_t born_ticks = tree->born_us / (SECOND / sysconf(_SC_CLK_TCK));
-    if (process->pid == tree->leader && process->start_ticks <= born_ticks)
+    /* The number alone is no proof: the session may have ended, and a later one have got it. */
+    int64_t born_ticks = tree->trace.born_us / (SECOND / sysconf(_SC_CLK_TCK));
+    if (is_in_session(tree, process) &&
+        (process->start_ticks <= born_ticks || has_output(&tree->trace, process->pid)))
         return true;
     return process->start_ticks >= born_ticks && has_marks(tree, process->pid);
 }
@@ -154,7 +177,7 @@ static bool was_member(const struct tree *tree, const struct process *process)
 static bool is_related(const struct tree *tree, const struct snapshot *all,
                        const struct process *process)
 {
-    if (tree->owns_session && process->session == tree->leader)
+    if (tree->owns_session && is_in_session(tree, process))
         return true;
 
     const struct process *parent = find(all->processes, all->count, process->parent);
@@ -173,8 +196,7 @@ static bool add_relatives(struct tree *tree, struct snapshot *all)
             process->is_member = true;
             changed = true;
         }
-        if (process->is_member && tree->leader && process->session == tree->leader &&
-            !tree->owns_session) {
+        if (process->is_member && is_in_session(tree, process) && !tree->owns_session) {
             tree->owns_session = true;
             changed = true;
         }
@@ -204,7 +226,7 @@ static bool search(struct tree *tree)
     for (size_t i = 0; i < all.count; i++) {
         if (!all.processes[i].is_member || all.processes[i].is_dead)
             continue;
-        session_lives |= all.processes[i].session == tree->leader;
+        session_lives |= is_in_session(tree, &all.processes[i]);
         all.processes[count++] = all.processes[i];
     }
     tree->owns_session &= session_lives;

@@ -4,9 +4,10 @@
  * descriptor that was checked against both. So a pid that has been reused is never signalled. */
 #pragma once
 
+#include "keeper/protocol.h"
+
 #include <stdbool.h>
 #include <stddef.h>
-#include <stdint.h>
 #include <sys/types.h>
 
 #define TREE_MARK_COUNT 3
@@ -16,11 +17,10 @@ struct tree {
     /* While the command's keeper lives: that subreaper, whose children are members. */
     pid_t keeper;
 
-    /* After its death: the command's first process, if it is still the one that was there at
-     * born_us; younger processes that have all the marks in their environment; and the rest of
-     * the command's session, if one of those is in it. */
-    pid_t leader;
-    int64_t born_us;                    /* on CLOCK_BOOTTIME */
+    /* After its death: processes with the number of the command's session, if they were there at
+     * born_us or still have one of its outputs; younger processes that have all the marks in their
+     * environment; and the rest of the session, if any of those is in it. */
+    struct trace trace;
     const char *marks[TREE_MARK_COUNT]; /* NAME=value */
 
     /* What the last search found, by pid. */

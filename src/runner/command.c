@@ -46,7 +46,7 @@ struct run {
     struct report report; /* the latest, or our own conclusion */
     bool never_started;
     bool may_be_running; /* we could not make sure of its end */
-    unsigned published; /* a mask of the streams whose spare files have been dealt with */
+    unsigned published;  /* a mask of the streams whose spare files have been dealt with */
     bool lost_output;
 };
 

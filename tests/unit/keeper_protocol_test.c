@@ -50,8 +50,8 @@ static const struct {
     size_t offset;
     size_t size;
 } checked_fields[] = {
-    FIELD(phase),         FIELD(written),          FIELD(pid),
-    FIELD(born_us),       FIELD(placement.node),   FIELD(placement.reason),
+    FIELD(phase),         FIELD(written),          FIELD(trace.pid),
+    FIELD(trace.born_us), FIELD(placement.node),   FIELD(placement.reason),
     FIELD(result.ending), FIELD(result.exit_code), FIELD(result.signal),
     FIELD(result.cpu_us), FIELD(result.message),   FIELD(result.max_rss_bytes),
 };
