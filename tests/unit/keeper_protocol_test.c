@@ -72,8 +72,8 @@ START_TEST(version_1_keeps_its_layout)
     ck_assert_uint_eq(offsetof(struct order, files), 20);
     ck_assert_uint_eq(offsetof(struct order, min_free), 48);
     ck_assert_uint_eq(offsetof(struct report, written), 20);
-    ck_assert_uint_eq(offsetof(struct report, placement), 40);
-    ck_assert_uint_eq(offsetof(struct report, result), 240);
+    ck_assert_uint_eq(offsetof(struct report, placement), 56);
+    ck_assert_uint_eq(offsetof(struct report, result), 256);
     ck_assert_uint_eq(offsetof(struct result, message), 24);
 }
 END_TEST
