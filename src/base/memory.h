@@ -4,6 +4,8 @@
 
 #include "lib/core/macros.h"
 
+#include <stdarg.h>
+
 #define NEVER_NULL __attribute__((returns_nonnull))
 
 /* Returns pointer, or ends the process if it is NULL. For other libraries' constructors. */
@@ -14,6 +16,7 @@ NEVER_NULL void *xcalloc(size_t count, size_t size);
 NEVER_NULL void *xreallocarray(void *array, size_t count, size_t size);
 NEVER_NULL char *xstrdup(const char *text);
 NEVER_NULL PRINTF_LIKE(1, 2) char *xasprintf(const char *format, ...);
+NEVER_NULL PRINTF_LIKE(1, 0) char *xvasprintf(const char *format, va_list args);
 
 /* Returns array, grown if need be to have room for count items. */
 void *array_reserve(void *array, size_t *capacity, size_t count, size_t item_size);
