@@ -1,0 +1,30 @@
+/* A file that the user named, or standard input for "-". */
+#pragma once
+
+#include "base/problem.h"
+
+#include <stdio.h>
+
+/* What some editors put at the start of a UTF-8 file. */
+#define BYTE_ORDER_MARK "\xef\xbb\xbf"
+
+struct input {
+    FILE *file;
+    const char *name; /* for messages */
+    char separator;   /* what ends a line: a newline, unless the caller sets it to NUL */
+    long line;        /* the one being read, from 1 */
+    long item_line;   /* where the last job, line or mistake was found */
+    char *text;       /* of the last line read */
+    size_t capacity;
+};
+
+/* Fails if the file cannot be opened, or if standard input is asked for twice. */
+struct input input_open(const char *path);
+void input_close(struct input *input);
+
+/* The next byte, or EOF. */
+int input_byte(struct input *input);
+
+/* Puts the next line that is not blank in text, without its ending. Returns 1, 0 at the end, or
+ * -EINVAL with the problem set. */
+int input_line(struct input *input, struct problem *problem);

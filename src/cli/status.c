@@ -1,0 +1,88 @@
+/* taskpool status: one screen that tells what runs, what waits and why, and what failed. */
+#include "cli/describe.h"
+#include "cli/overview.h"
+#include "cli/reply.h"
+#include "cli/report.h"
+#include "cli/verb.h"
+
+#include <stdlib.h>
+#include <sys/param.h>
+
+#define SAMPLE_MAX_JOBS 100
+
+/* The command, and the prompt after its output. */
+#define SHELL_ROWS 2
+
+static const char *const sections[] = { "running", "waiting", "failed" };
+#define SECTIONS ARRAY_LEN(sections)
+
+/* Deals rows to the sections in turn, so that no section crowds out another. */
+static void share_rows(const json_t *sample, int rows, size_t shares[SECTIONS])
+{
+    for (size_t round = 0; round < SAMPLE_MAX_JOBS; round++) {
+        for (size_t i = 0; i < SECTIONS; i++) {
+            if (json_array_size(json_object_get(sample, sections[i])) > round && rows-- > 0)
+                shares[i]++;
+        }
+    }
+}
+
+static json_int_t left_out(const json_t *status, size_t section, size_t shown)
+{
+    return int_at(json_object_get(status, "jobs"), sections[section]) - (json_int_t)shown;
+}
+
+static void print_jobs(struct screen *screen, const json_t *status, int rows)
+{
+    const json_t *sample = json_object_get(status, "sample");
+    json_auto_t *jobs = json_array();
+    size_t shares[SECTIONS] = { 0 };
+
+    share_rows(sample, rows - (int)SECTIONS - 2, shares);
+    for (size_t i = 0; i < SECTIONS; i++) {
+        for (size_t j = 0; j < shares[i]; j++)
+            json_array_append(jobs, json_array_get(json_object_get(sample, sections[i]), j));
+    }
+    if (json_array_size(jobs)) {
+        struct grid grid = job_grid(jobs, true);
+
+        screen_newline(screen);
+        grid_flush(&grid, screen, true);
+    }
+    for (size_t i = 0; i < SECTIONS; i++) {
+        json_int_t more = left_out(status, i, shares[i]);
+
+        if (more > 0)
+            screen_line(screen, STYLE_DIM, "%lld more %s: taskpool list --state %s", more,
+                        sections[i], sections[i]);
+    }
+}
+
+static int show_status(struct invocation *invocation)
+{
+    struct screen screen = screen_of(stdout);
+    int rows = screen.rows - SHELL_ROWS;
+    json_t *params = json_pack("{si}", "sample", MIN(screen.rows, SAMPLE_MAX_JOBS));
+
+    if (invocation->json)
+        json_object_clear(params);
+
+    json_auto_t *status = client_call(&invocation->client, "status", params);
+    if (invocation->json) {
+        print_json(status);
+        return EXIT_SUCCESS;
+    }
+    screen.clip = screen.terminal;
+    print_overview(&screen, status, rows / 2 + 1);
+    print_jobs(&screen, status, rows - screen.y);
+    return EXIT_SUCCESS;
+}
+
+const struct verb verb_status = {
+    .name = "status",
+    .usage = "",
+    .summary = "Show what runs, what waits and why, on one screen",
+    .examples = "taskpool\n"
+                "taskpool status --json",
+    .run = show_status,
+};
