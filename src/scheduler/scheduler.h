@@ -68,7 +68,6 @@ struct job_progress {
     int priority;
     bool held;
     bool cancelling;
-    bool borrowing;    /* it runs on a loan */
     uint32_t attempts; /* the number of the running or last attempt */
     uint32_t retried;  /* how many of its retries are spent */
     uint64_t ticket;   /* its place in its queue */
@@ -76,7 +75,7 @@ struct job_progress {
     int64_t due_us;   /* with a timer: when it runs out, on the wall clock */
     int64_t since_us; /* when it entered this state, on the wall clock */
     job_id fault;     /* of a skipped job: the one that did not succeed */
-    job_id lender;    /* of a borrowing job: its parent, or once that has ended, the next lender */
+    job_id lender;    /* of a job on a loan: its parent, or once that has ended, the next lender */
 };
 
 /* One value that a running job holds. */
@@ -141,6 +140,9 @@ void scheduler_set_limits(struct scheduler *scheduler, const struct scheduler_li
  * "low" covers all below "normal" although its priority is -10: see scheduler_executor_of. */
 void scheduler_set_executors(struct scheduler *scheduler, const struct executor_settings *settings,
                              size_t count);
+
+/* A built-in pool with this before its name is the limit of that cluster. */
+#define CLUSTER_POOL_PREFIX "cluster:"
 
 /* Makes or changes a pool. Built-in pools are checked last, and cannot be removed. */
 void scheduler_set_pool(struct scheduler *scheduler, const struct pool_spec *spec, bool built_in);

@@ -1,0 +1,89 @@
+/* What users and runners ask of one job. */
+#include "scheduler/dependencies.h"
+#include "scheduler/jobs.h"
+#include "scheduler/profiles.h"
+#include "scheduler/states.h"
+
+static enum change change_for(const struct job *job, const struct outcome *outcome)
+{
+    bool succeeded = outcome->error == ERROR_NONE && !outcome->never_started;
+
+    if (job->cancelling)
+        return succeeded && !outcome->stopped ? CHANGE_SUCCEED : CHANGE_CANCEL;
+    if (outcome->never_started)
+        return CHANGE_UNSTART;
+    if (succeeded)
+        return CHANGE_SUCCEED;
+    if (outcome->permanent || job->retried >= job->profile->retries)
+        return CHANGE_FAIL;
+    return CHANGE_BACK_OFF;
+}
+
+void scheduler_end(struct scheduler *scheduler, struct job *job, const struct outcome *outcome,
+                   struct moment now)
+{
+    const struct cause cause = { .now = now, .outcome = outcome };
+
+    job_undergo(scheduler, job, change_for(job, outcome), &cause);
+    if (job_state_is_ended(job->state))
+        dependents_resolve(scheduler, job, now);
+}
+
+bool scheduler_cancel(struct scheduler *scheduler, struct job *job, struct moment now)
+{
+    const struct cause cause = { .now = now };
+
+    if (job->cancelling)
+        return false;
+    if (job_undergo(scheduler, job, CHANGE_STOP, &cause)) {
+        scheduler->effects.stop(scheduler->context, job);
+        return true;
+    }
+    if (!job_undergo(scheduler, job, CHANGE_CANCEL, &cause))
+        return false;
+    dependents_resolve(scheduler, job, now);
+    return true;
+}
+
+bool scheduler_hold(struct scheduler *scheduler, struct job *job, struct moment now)
+{
+    return !job->held && job_undergo(scheduler, job, CHANGE_HOLD, &(struct cause){ .now = now });
+}
+
+bool scheduler_release(struct scheduler *scheduler, struct job *job, struct moment now)
+{
+    return job->held && job_undergo(scheduler, job, CHANGE_RELEASE, &(struct cause){ .now = now });
+}
+
+bool scheduler_update(struct scheduler *scheduler, struct job *job, int priority, struct moment now)
+{
+    const struct cause cause = { .now = now, .priority = priority };
+
+    return job_undergo(scheduler, job, CHANGE_PRIORITY, &cause);
+}
+
+bool scheduler_retry(struct scheduler *scheduler, struct job *job, struct moment now)
+{
+    const struct cause cause = { .now = now };
+
+    /* It cannot run yet. Once it is skipped, retrying the job at fault revives it. */
+    if (dependencies_fault(job))
+        return job->state == JOB_CANCELLED && job_undergo(scheduler, job, CHANGE_SKIP, &cause);
+
+    if (!job_undergo(scheduler, job, CHANGE_RETRY, &cause))
+        return false;
+    dependents_revive(scheduler, job, now);
+    return true;
+}
+
+bool scheduler_remove(struct scheduler *scheduler, struct job *job, struct moment now)
+{
+    (void)now;
+    if (!job_state_is_ended(job->state))
+        return false;
+    dependents_detach(scheduler, job);
+    job_exit(scheduler, job);
+    scheduler->effects.removed(scheduler->context, job);
+    job_free(scheduler, job);
+    return true;
+}

@@ -1,0 +1,23 @@
+/* The bands of priority. A job belongs to the executor of its own priority, even while it competes
+ * with one that it has inherited from its queue. */
+#pragma once
+
+#include "scheduler/model.h"
+
+struct executor {
+    struct executor_settings settings; /* it owns the name */
+    bool paused;
+    int64_t waiting;
+    int64_t running;
+    int64_t places; /* taken: fewer than running, if some are lent */
+    int64_t places_set_aside;
+    struct list runs; /* oldest first */
+
+    const struct job *first; /* with max_stall: its first ready job, and since when */
+    int64_t first_since_us;
+    struct lane *stalled; /* during a survey: that job's lane, if it has waited too long */
+};
+
+struct executor *executors_band(const struct scheduler *scheduler, int priority);
+struct executor *executors_find(const struct scheduler *scheduler, const char *name);
+void executors_free(struct scheduler *scheduler);

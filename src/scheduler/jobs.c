@@ -1,0 +1,183 @@
+/* A job's memory, and what the rest of the daemon may ask about a job. */
+#include "scheduler/jobs.h"
+
+#include "base/memory.h"
+#include "scheduler/aliases.h"
+#include "scheduler/dependencies.h"
+#include "scheduler/lanes.h"
+#include "scheduler/named_pool.h"
+#include "scheduler/profiles.h"
+#include "scheduler/queues.h"
+#include "scheduler/retention.h"
+#include "scheduler/runs.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+struct ties *ties_of(struct job *job)
+{
+    if (job->ties)
+        return job->ties;
+    job->ties = xcalloc(1, sizeof *job->ties);
+    for (int standing = 0; standing < STANDING_COUNT; standing++)
+        list_init(&job->ties->dependencies[standing]);
+    list_init(&job->ties->dependents);
+    list_init(&job->ties->calls);
+    return job->ties;
+}
+
+static struct call *call_new(struct job *job)
+{
+    struct call *call = xcalloc(1, sizeof *call);
+
+    call->job = job;
+    list_init(&call->in_parent);
+    return call;
+}
+
+struct job *job_new(struct scheduler *scheduler, job_id id, const struct job_terms *terms,
+                    const struct job_progress *progress)
+{
+    struct job *job = xmalloc(sizeof *job);
+
+    *job = (struct job){
+        .waiter.order = id,
+        .profile = profile_ref(scheduler, terms),
+        .name_hash = terms->name_hash,
+        .since_us = progress->since_us,
+        .due_us = progress->due_us,
+        .attempts = progress->attempts,
+        .retried = progress->retried,
+        .priority = progress->priority,
+        .state = progress->state,
+        .timer = progress->timer,
+        .held = progress->held,
+        .cancelling = progress->cancelling,
+    };
+    if (terms->queue) {
+        job->seat = seat_new(scheduler, job, terms->owner, terms->queue);
+        job->seat->waiter.order = progress->ticket;
+    }
+    if (terms->mode == MODE_DISPATCH && terms->parent)
+        ties_of(job)->call = call_new(job);
+    if (progress->fault)
+        ties_of(job)->fault = progress->fault;
+    aliases_add(scheduler, job, terms);
+    index_append(&scheduler->jobs, id, job);
+    return job;
+}
+
+void job_free(struct scheduler *scheduler, struct job *job)
+{
+    index_remove(&scheduler->jobs, id_of(job));
+    dependencies_drop(job);
+    aliases_drop(scheduler, job);
+    if (job->ties) {
+        list_for_each_safe(link, &job->ties->calls)
+            list_remove(link);
+        free(job->ties->call);
+        free(job->ties);
+    }
+    if (job->seat)
+        seat_free(scheduler, job->seat);
+    profile_unref(scheduler, job->profile);
+    free(job);
+}
+
+job_id job_get_id(const struct job *job)
+{
+    return id_of(job);
+}
+
+uid_t job_get_owner(const struct job *job)
+{
+    return job->profile->account->owner;
+}
+
+enum job_kind job_get_kind(const struct job *job)
+{
+    return job->profile->kind;
+}
+
+enum job_state job_get_state(const struct job *job)
+{
+    return job->state;
+}
+
+struct job_progress job_get_progress(const struct job *job)
+{
+    const struct run *run = run_of(job);
+
+    return (struct job_progress){
+        .state = job->state,
+        .priority = job->priority,
+        .held = job->held,
+        .cancelling = job->cancelling,
+        .attempts = job->attempts,
+        .retried = job->retried,
+        .ticket = job->seat ? job->seat->waiter.order : 0,
+        .timer = job->timer,
+        .due_us = run ? 0 : job->due_us,
+        .since_us = job->since_us,
+        .fault = job->ties ? job->ties->fault : 0,
+        .lender = run && run->lender ? id_of(run->lender->job) : 0,
+    };
+}
+
+const char *job_get_queue(const struct job *job)
+{
+    return job->seat ? job->seat->queue->name.text : NULL;
+}
+
+bool job_has_name(const struct job *job, uint64_t name_hash)
+{
+    return job->name_hash == name_hash;
+}
+
+bool job_has_tag(const struct job *job, uint64_t tag_hash)
+{
+    for (size_t i = 0; i < job->profile->tag_count; i++) {
+        if (job->profile->tag_hashes[i] == tag_hash)
+            return true;
+    }
+    return false;
+}
+
+bool job_needs_pool(const struct job *job, const char *pool)
+{
+    const struct shape *shape = job->profile->shape;
+
+    for (size_t i = 0; i < shape->count; i++) {
+        if (strcmp(pool_of(&shape->demands[i])->name.text, pool) == 0)
+            return true;
+    }
+    return false;
+}
+
+void job_each_need(const struct job *job, void (*visit)(void *arg, const struct need *), void *arg)
+{
+    const struct shape *shape = job->profile->shape;
+
+    for (size_t i = 0; i < shape->count; i++) {
+        const struct demand *demand = &shape->demands[i];
+
+        visit(arg, &(struct need){ .pool = pool_of(demand)->name.text, .units = demand->units });
+    }
+}
+
+void job_each_grant(const struct job *job, void (*visit)(void *arg, const struct grant *),
+                    void *arg)
+{
+    const struct shape *shape = job->profile->shape;
+    const struct run *run = run_of(job);
+
+    for (size_t i = 0; run && i < shape->count; i++) {
+        const struct holding *holding = &run->holdings[i];
+        struct grant grant = { .pool = pool_of(&shape->demands[i])->name.text };
+
+        for (size_t j = 0; j < holding->value_count; j++) {
+            grant.value = holding->values[j]->name.text;
+            visit(arg, &grant);
+        }
+    }
+}

@@ -1,0 +1,152 @@
+/* Says when a job is ready and what its rank is, and files it accordingly. */
+#include "scheduler/spots.h"
+
+#include "scheduler/dependencies.h"
+#include "scheduler/lanes.h"
+#include "scheduler/profiles.h"
+#include "scheduler/queues.h"
+#include "scheduler/retention.h"
+#include "scheduler/runs.h"
+
+/* Whether it is ready, but perhaps for its turn. */
+static bool is_free_to_go(const struct job *job)
+{
+    return job->state == JOB_WAITING && !job->held && job->timer == TIMER_NONE &&
+           dependencies_are_met(job) && !(job->seat && job->seat->queue->paused);
+}
+
+static bool has_turn(const struct job *job)
+{
+    const struct queue *queue = queue_of(job);
+
+    return !queue || (queue->head == job && list_is_empty(&queue->running));
+}
+
+static int64_t ready_rank(const struct job *job)
+{
+    const struct queue *queue = queue_of(job);
+    int64_t priority = queue && queue->head == job ? queue_priority(queue) : job->priority;
+
+    return -2 * priority + (job->profile->mode != MODE_DISPATCH);
+}
+
+static enum spot proper_spot(const struct job *job)
+{
+    if (job->state == JOB_RUNNING)
+        return SPOT_RUNNING;
+    if (job->state != JOB_WAITING)
+        return job->ties && job->ties->pins > 0 ? SPOT_PINNED : SPOT_EXPENDABLE;
+    if (job->timer != TIMER_NONE)
+        return job->timer == TIMER_AT ? SPOT_BOOKED : SPOT_DELAYED;
+    return is_free_to_go(job) && has_turn(job) ? SPOT_READY : SPOT_BLOCKED;
+}
+
+static int64_t proper_rank(const struct job *job, enum spot spot)
+{
+    if (spot == SPOT_DELAYED || spot == SPOT_BOOKED)
+        return job->waiter.rank; /* as it was set with the timer */
+    if (spot == SPOT_READY)
+        return ready_rank(job);
+    return spot == SPOT_BLOCKED ? 0 : job->since_us;
+}
+
+/* For all spots but a lane. */
+static struct tree *set_of(struct scheduler *scheduler, const struct job *job)
+{
+    struct ended_jobs *pinned = &job->profile->account->pinned;
+    struct ended_jobs *expendable = &job->profile->account->expendable;
+    bool failed = job->state == JOB_FAILED;
+    struct tree *const sets[] = {
+        [SPOT_BLOCKED] = &scheduler->blocked,
+        [SPOT_DELAYED] = &scheduler->delayed,
+        [SPOT_BOOKED] = &scheduler->booked,
+        [SPOT_RUNNING] = &scheduler->running,
+        [SPOT_PINNED] = failed ? &pinned->failed : &pinned->others,
+        [SPOT_EXPENDABLE] = failed ? &expendable->failed : &expendable->others,
+    };
+
+    return sets[job->spot];
+}
+
+static void leave(struct scheduler *scheduler, struct job *job)
+{
+    if (job->spot == SPOT_READY)
+        lane_leave(scheduler, lane_find(scheduler, job, NULL), &job->waiter);
+    else if (job->spot != SPOT_NONE)
+        waiter_leave(set_of(scheduler, job), &job->waiter);
+    if (job->spot == SPOT_EXPENDABLE)
+        job->profile->account->expendable_count--;
+    job->spot = SPOT_NONE;
+}
+
+static void enter(struct scheduler *scheduler, struct job *job, enum spot spot, int64_t rank)
+{
+    job->spot = spot;
+    job->waiter.rank = rank;
+    if (spot == SPOT_READY)
+        lane_join(scheduler, job, NULL, &job->waiter);
+    else
+        waiter_join(set_of(scheduler, job), &job->waiter);
+    if (spot == SPOT_EXPENDABLE)
+        job->profile->account->expendable_count++;
+}
+
+static void withdraw_call(struct scheduler *scheduler, struct call *call)
+{
+    if (!call->lane)
+        return;
+    lane_leave(scheduler, call->lane, &call->waiter);
+    call->lane = NULL;
+
+    /* It may be the head of an ordinary lane, which sets nothing aside while it can borrow. */
+    survey_again(scheduler);
+}
+
+static void settle_call(struct scheduler *scheduler, struct call *call)
+{
+    struct job *job = call->job;
+    const struct run *lender = run_of(scheduler_find(scheduler, job->profile->parent));
+    bool may_ask =
+        lender && is_free_to_go(job) && (has_turn(job) || loan_has_turn(lender, queue_of(job)));
+
+    if (may_ask && call->lane && call->waiter.rank == ready_rank(job))
+        return;
+    withdraw_call(scheduler, call);
+    if (!may_ask)
+        return;
+    call->waiter = (struct waiter){ .rank = ready_rank(job), .order = id_of(job) };
+    call->lane = lane_join(scheduler, job, lender->job, &call->waiter);
+    survey_again(scheduler);
+}
+
+void spot_settle(struct scheduler *scheduler, struct job *job)
+{
+    enum spot spot = proper_spot(job);
+    int64_t rank = proper_rank(job, spot);
+
+    if (spot != job->spot || rank != job->waiter.rank) {
+        leave(scheduler, job);
+        enter(scheduler, job, spot, rank);
+    }
+    if (job->ties && job->ties->call)
+        settle_call(scheduler, job->ties->call);
+}
+
+void spot_leave(struct scheduler *scheduler, struct job *job)
+{
+    leave(scheduler, job);
+    if (job->ties && job->ties->call)
+        withdraw_call(scheduler, job->ties->call);
+}
+
+void spot_settle_calls(struct scheduler *scheduler, const struct job *parent)
+{
+    if (!parent->ties)
+        return;
+
+    /* All leave first, so that their lanes are made anew for what there is to borrow now. */
+    list_for_each(link, &parent->ties->calls)
+        withdraw_call(scheduler, CONTAINER_OF(link, struct call, in_parent));
+    list_for_each(link, &parent->ties->calls)
+        settle_call(scheduler, CONTAINER_OF(link, struct call, in_parent));
+}

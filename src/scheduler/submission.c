@@ -1,0 +1,260 @@
+/* Takes a batch of jobs: checks all of it, and only then adds any. */
+#include "base/memory.h"
+#include "scheduler/aliases.h"
+#include "scheduler/dependencies.h"
+#include "scheduler/jobs.h"
+#include "scheduler/named_pool.h"
+#include "scheduler/retention.h"
+#include "scheduler/runs.h"
+#include "scheduler/states.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <stdlib.h>
+
+/* What the jobs checked so far would add. */
+struct checked {
+    int64_t job_count;
+    struct table keys;
+    struct alias *aliases; /* room for each job's key, or NULL */
+};
+
+static int check_parent(const struct scheduler *scheduler, const struct job_terms *terms,
+                        struct problem *problem)
+{
+    const struct job *parent = scheduler_find(scheduler, terms->parent);
+
+    if (!parent)
+        return problem_field(problem, "parent", "there is no job %" PRIu64 " to be the parent",
+                             terms->parent);
+    if (job_get_owner(parent) != terms->owner)
+        return problem_field(problem, "parent",
+                             "job %" PRIu64 " cannot be the parent: it is another user's",
+                             terms->parent);
+    if (parent->state != JOB_RUNNING)
+        return problem_field(problem, "parent",
+                             "job %" PRIu64 " cannot be the parent: it is not running",
+                             terms->parent);
+    return 0;
+}
+
+static int check_need(const struct scheduler *scheduler, const struct need *need,
+                      const struct run *lender, struct problem *problem)
+{
+    const struct named_pool *pool = named_pool_find(scheduler, need->pool);
+
+    if (!pool)
+        return named_pool_refuse(scheduler, need->pool, "needs", problem);
+
+    size_t lent = loan_units(lender, &pool->core);
+
+    if (lent > 0 && need->units > lent)
+        return problem_field(problem, "needs",
+                             "the job needs %" PRIu32 " of %s, but its parent, job %" PRIu64
+                             ", can lend only %zu; give the parent as much, or use the mode post",
+                             need->units, need->pool, id_of(lender->job), lent);
+    if (lent == 0 && need->units > pool->core.size)
+        return problem_field(problem, "needs",
+                             "the job needs %" PRIu32 " of %s, but that pool has only %zu",
+                             need->units, need->pool, pool->core.size);
+    return 0;
+}
+
+static int check_dependency(const struct scheduler *scheduler, const struct dependency *dependency,
+                            struct problem *problem)
+{
+    const char *member = dependency->any ? "after_any" : "after";
+
+    if (!dependency->id || scheduler_find(scheduler, dependency->id))
+        return 0;
+    problem_field(problem, member, "%s names job %" PRIu64 ", which %s", member, dependency->id,
+                  dependency->id > scheduler->last_id ? "does not exist" : "has been removed");
+    problem->kind = PROBLEM_NOT_FOUND;
+    return -EINVAL;
+}
+
+static int check_terms(const struct scheduler *scheduler, const struct job_terms *terms,
+                       struct problem *problem)
+{
+    const struct run *lender = NULL;
+
+    if (terms->parent && check_parent(scheduler, terms, problem))
+        return -EINVAL;
+    if (terms->mode == MODE_DISPATCH)
+        lender = run_of(scheduler_find(scheduler, terms->parent));
+    for (size_t i = 0; i < terms->need_count; i++) {
+        if (check_need(scheduler, &terms->needs[i], lender, problem))
+            return -EINVAL;
+    }
+    for (size_t i = 0; i < terms->dependency_count; i++) {
+        if (check_dependency(scheduler, &terms->dependencies[i], problem))
+            return -EINVAL;
+    }
+    return 0;
+}
+
+static int check_digest(const struct alias *key, const struct job_terms *terms,
+                        struct problem *problem)
+{
+    if (key->digest == terms->digest)
+        return 0;
+    if (!key->job)
+        return problem_set(problem, PROBLEM_CONFLICT,
+                           "an earlier job of this batch has the same key but does something else");
+    return problem_set(problem, PROBLEM_CONFLICT,
+                       "job %" PRIu64 " has the same key but does something else; use another "
+                       "key, or remove that job",
+                       id_of(key->job));
+}
+
+static int check_room(const struct scheduler *scheduler, uid_t owner, int64_t count,
+                      struct problem *problem)
+{
+    const struct account *account = account_find(scheduler, owner);
+
+    if ((account ? account->unfinished_count : 0) + count <= scheduler->limits.max_jobs)
+        return 0;
+    return problem_set(problem, PROBLEM_LIMIT,
+                       "a user may have %" PRId64 " unfinished jobs (max_jobs); wait for some, "
+                       "or cancel them",
+                       scheduler->limits.max_jobs);
+}
+
+/* A repeat is answered even if it could not be submitted now, as when its parent has ended. */
+static int check_job(const struct scheduler *scheduler, const struct job_terms *terms,
+                     struct checked *checked, struct problem *problem)
+{
+    const struct alias *key = aliases_find_key(&scheduler->keys, terms);
+
+    if (!key)
+        key = aliases_find_key(&checked->keys, terms);
+    if (key)
+        return check_digest(key, terms, problem);
+    if (check_terms(scheduler, terms, problem))
+        return -EINVAL;
+    if (aliases_find_dedupe(scheduler, terms))
+        return 0;
+
+    if (terms->key && checked->aliases) {
+        struct alias *alias = &checked->aliases[checked->keys.count];
+
+        alias->name = (struct name){ .owner = terms->owner, .text = (char *)terms->key };
+        alias->digest = terms->digest;
+        names_insert(&checked->keys, &alias->name);
+    }
+    return check_room(scheduler, terms->owner, ++checked->job_count, problem);
+}
+
+static int check_batch(const struct scheduler *scheduler, const struct submission *batch,
+                       size_t count, size_t *culprit, struct problem *problem)
+{
+    struct checked checked = { 0 };
+    int err = 0;
+
+    for (size_t i = 0; i < count && !err; i++) {
+        if (batch[i].terms.key && !checked.aliases && count > 1)
+            checked.aliases = xcalloc(count, sizeof *checked.aliases);
+        err = check_job(scheduler, &batch[i].terms, &checked, problem);
+        if (err)
+            *culprit = i;
+    }
+    table_clear(&checked.keys);
+    free(checked.aliases);
+    return err;
+}
+
+/* By id, and the stricter of two on one job first. */
+static int compare_dependencies(const void *left, const void *right)
+{
+    const struct dependency *a = left;
+    const struct dependency *b = right;
+
+    if (a->id != b->id)
+        return a->id < b->id ? -1 : 1;
+    return a->any - b->any;
+}
+
+/* Returns the job's distinct dependencies, all by id, or NULL. */
+static struct dependency *resolve_dependencies(const struct submission *batch,
+                                               const struct job_terms *terms, size_t *count)
+{
+    bool continues = terms->mode == MODE_DEFER && terms->parent;
+    size_t total = terms->dependency_count + continues;
+
+    *count = 0;
+    if (total == 0)
+        return NULL;
+
+    struct dependency *all = xcalloc(total, sizeof *all);
+
+    for (size_t i = 0; i < terms->dependency_count; i++) {
+        const struct dependency *given = &terms->dependencies[i];
+
+        all[i].id = given->id ? given->id : batch[given->index].id;
+        all[i].any = given->any;
+    }
+    if (continues)
+        all[total - 1] = (struct dependency){ .id = terms->parent, .any = true };
+
+    qsort(all, total, sizeof *all, compare_dependencies);
+    for (size_t i = 0; i < total; i++) {
+        if (*count == 0 || all[*count - 1].id != all[i].id)
+            all[(*count)++] = all[i];
+    }
+    return all;
+}
+
+static struct job_progress first_progress(struct scheduler *scheduler,
+                                          const struct submission *submission, struct moment now)
+{
+    struct job_progress progress = {
+        .state = JOB_WAITING,
+        .priority = submission->priority,
+        .held = submission->hold,
+        .ticket = submission->terms.queue ? ++scheduler->last_ticket : 0,
+        .since_us = now.wall_us,
+    };
+
+    if (submission->at_us > now.wall_us + submission->delay_us) {
+        progress.timer = TIMER_AT;
+        progress.due_us = submission->at_us;
+    } else if (submission->delay_us > 0) {
+        progress.timer = TIMER_DELAY;
+        progress.due_us = now.wall_us + submission->delay_us;
+    }
+    return progress;
+}
+
+static job_id add_job(struct scheduler *scheduler, const struct submission *batch,
+                      const struct submission *submission, struct moment now)
+{
+    size_t count;
+    struct dependency *dependencies = resolve_dependencies(batch, &submission->terms, &count);
+    const struct job_progress progress = first_progress(scheduler, submission, now);
+    struct job *job = job_new(scheduler, ++scheduler->last_id, &submission->terms, &progress);
+
+    dependencies_add(scheduler, job, dependencies, count);
+    job_enter(scheduler, job, now);
+    scheduler->effects.added(scheduler->context, job, submission->cookie, dependencies, count);
+    free(dependencies);
+    if (dependencies_fault(job))
+        job_undergo(scheduler, job, CHANGE_SKIP, &(struct cause){ .now = now });
+    return id_of(job);
+}
+
+int scheduler_submit(struct scheduler *scheduler, struct submission *batch, size_t count,
+                     struct moment now, size_t *culprit, struct problem *problem)
+{
+    if (check_batch(scheduler, batch, count, culprit, problem))
+        return -EINVAL;
+
+    for (size_t i = 0; i < count; i++) {
+        const struct alias *original = aliases_find_key(&scheduler->keys, &batch[i].terms);
+
+        if (!original)
+            original = aliases_find_dedupe(scheduler, &batch[i].terms);
+        batch[i].duplicate = original != NULL;
+        batch[i].id = original ? id_of(original->job) : add_job(scheduler, batch, &batch[i], now);
+    }
+    return 0;
+}
