@@ -1,9 +1,9 @@
 /* The chain of jobs that one job waits behind.
  *
  * A waiting job waits for those that its reason names, and a running job for the children that it
- * has dispatched. The chain takes the first of these at each step, since the daemon names the most
- * telling first, unless another choice leads round in a circle. The search is depth-first, with a
- * stack of its own: a chain may be 100,000 long. */
+ * has dispatched; a skipped job points to the one at fault. The chain takes the first of these at
+ * each step, since the daemon names the most telling first, unless another choice leads round in a
+ * circle. The search is depth-first, with a stack of its own: a chain may be 100,000 long. */
 #include "cli/chain.h"
 
 #include "cli/describe.h"
@@ -54,9 +54,12 @@ static json_t *awaited_by(struct search *search, json_int_t id)
 {
     json_auto_t *job = client_ask(search->client, "get", json_pack("{sI}", "id", id));
     json_t *jobs = json_object_get(json_object_get(job, "reason"), "jobs");
+    json_t *at_fault = json_object_get(json_object_get(job, "error"), "job");
 
     if (state_of(job) == JOB_RUNNING)
         return dispatched_by(search, id);
+    if (json_is_integer(at_fault))
+        return json_pack("[O]", at_fault);
     return json_is_array(jobs) ? json_incref(jobs) : json_array();
 }
 

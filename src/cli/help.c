@@ -45,7 +45,7 @@ static void print_examples(struct screen *screen, const char *examples)
 static void print_verbs(struct screen *screen)
 {
     puts("Usage: taskpool [VERB] [FLAG...]\n\n"
-         "Runs jobs through taskpoold, which decides who goes next. Alone, it shows status.");
+         "Runs jobs through taskpoold, which decides who goes next. Alone, it is status.");
     for (const struct verb_family *family = verb_families; family->title; family++) {
         print_heading(screen, family->title);
         for (size_t i = 0; family->verbs[i]; i++) {

@@ -79,9 +79,6 @@ static void print_advice(struct screen *screen, const json_t *job)
         print_remedy(screen, &read_log, job);
     if (state_of(job) == JOB_FAILED || state_of(job) == JOB_CANCELLED)
         print_remedy(screen, &retry, job);
-    if (state_of(job) == JOB_SKIPPED)
-        screen_line(screen, STYLE_PLAIN,
-                    "It will run if the job at fault is retried and succeeds.");
 }
 
 static void print_link(struct screen *screen, const json_t *job, bool first, bool last)
@@ -119,14 +116,13 @@ void explain_job(struct screen *screen, struct client *client, const json_t *job
 {
     bool circular;
     json_auto_t *chain = chain_from(client, int_at(job, "id"), &circular);
-    json_auto_t *last_waiting = NULL;
+    json_auto_t *culprit = NULL; /* the last of the chain that is not running */
     size_t count = json_array_size(chain) - circular;
 
     print_link(screen, job, true, count == 1);
     for (size_t i = 1; i < count; i++) {
         if (i == END_JOBS && count > 2 * END_JOBS + 1) {
-            screen_line(screen, STYLE_DIM, "│  %zu more jobs, each waiting for the next",
-                        count - 2 * END_JOBS);
+            screen_line(screen, STYLE_DIM, "│  %zu more jobs", count - 2 * END_JOBS);
             i = count - END_JOBS;
         }
 
@@ -135,15 +131,15 @@ void explain_job(struct screen *screen, struct client *client, const json_t *job
 
         if (link)
             print_link(screen, link, false, i + 1 == count && !circular);
-        if (has_member(link, "reason")) {
-            json_decref(last_waiting);
-            last_waiting = json_incref(link);
+        if (link && state_of(link) != JOB_RUNNING) {
+            json_decref(culprit);
+            culprit = json_incref(link);
         }
     }
     if (circular)
         print_circle(screen, chain);
     else
-        print_advice(screen, last_waiting ? last_waiting : job);
+        print_advice(screen, culprit ? culprit : job);
 }
 
 static void print_as_json(struct client *client, json_t *job)
