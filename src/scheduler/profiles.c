@@ -146,7 +146,7 @@ static struct profile *profile_new(struct scheduler *scheduler, struct shape *sh
     *profile = (struct profile){
         .refs = 1,
         .shape = shape,
-        .account = account_of(scheduler, terms->owner),
+        .account = accounts_get(scheduler, terms->owner),
         .kind = terms->kind,
         .mode = terms->mode,
         .parent = terms->parent,

@@ -8,16 +8,16 @@
 #include <stdlib.h>
 #include <sys/param.h>
 
-struct account *account_find(const struct scheduler *scheduler, uid_t owner)
+struct account *accounts_find(const struct scheduler *scheduler, uid_t owner)
 {
     struct table_link *link = table_find(&scheduler->accounts, hash_number(owner));
 
     return link ? CONTAINER_OF(link, struct account, by_owner) : NULL;
 }
 
-struct account *account_of(struct scheduler *scheduler, uid_t owner)
+struct account *accounts_get(struct scheduler *scheduler, uid_t owner)
 {
-    struct account *account = account_find(scheduler, owner);
+    struct account *account = accounts_find(scheduler, owner);
 
     if (account)
         return account;

@@ -20,10 +20,10 @@ struct account {
     struct ended_jobs pinned;
 };
 
-struct account *account_find(const struct scheduler *scheduler, uid_t owner);
+struct account *accounts_find(const struct scheduler *scheduler, uid_t owner);
 
 /* Makes it if need be. It stays until accounts_free. */
-struct account *account_of(struct scheduler *scheduler, uid_t owner);
+struct account *accounts_get(struct scheduler *scheduler, uid_t owner);
 void accounts_free(struct scheduler *scheduler);
 
 /* Adds a pin, with a change of 1, or takes one away. job may be NULL. */

@@ -105,7 +105,7 @@ static void sample_waiting(struct sample *sample, const struct scheduler *schedu
 size_t scheduler_sample(const struct scheduler *scheduler, enum job_state state, uid_t owner,
                         const struct job **jobs, size_t room)
 {
-    const struct account *account = account_find(scheduler, owner);
+    const struct account *account = accounts_find(scheduler, owner);
     struct sample sample = { .jobs = jobs, .room = room, .reversed = state == JOB_FAILED };
 
     if (state == JOB_WAITING) {

@@ -110,7 +110,7 @@ static int check_digest(const struct alias *key, const struct job_terms *terms,
 static int check_room(const struct scheduler *scheduler, uid_t owner, int64_t count,
                       struct problem *problem)
 {
-    const struct account *account = account_find(scheduler, owner);
+    const struct account *account = accounts_find(scheduler, owner);
 
     if ((account ? account->unfinished_count : 0) + count <= scheduler->limits.max_jobs)
         return 0;
