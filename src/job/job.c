@@ -1,5 +1,9 @@
-/* The names of states, kinds, modes and errors in the protocol. */
+/* The names of states, kinds, modes and errors in the protocol, and the form of an outcome. */
 #include "job/job.h"
+
+#include "base/clock.h"
+#include "base/table.h"
+#include "base/text.h"
 
 #include <string.h>
 
@@ -41,4 +45,40 @@ int name_index(const char *name, const char *const *names, int count)
             return i;
     }
     return -1;
+}
+
+uint64_t label_hash(const char *label)
+{
+    return label ? hash_text(0, label) : 0;
+}
+
+json_t *outcome_to_json(const struct outcome *outcome, const json_t *cluster)
+{
+    json_t *report = json_object();
+
+    if (outcome->has_exit_code)
+        json_object_set_new(report, "exit_code", json_integer(outcome->exit_code));
+    if (outcome->signal)
+        json_object_set_new(report, "signal", json_integer(outcome->signal));
+    if (outcome->http_status)
+        json_object_set_new(report, "http_status", json_integer(outcome->http_status));
+    if (outcome->result)
+        json_object_set(report, "result", outcome->result);
+    if (outcome->truncated)
+        json_object_set_new(report, "truncated", json_true());
+    if (outcome->error)
+        json_object_set_new(report, "error",
+                            json_pack("{s:s, s:o}", "kind", error_kind_names[outcome->error],
+                                      "message", text_to_json(outcome->message)));
+    if (outcome->has_usage)
+        json_object_set_new(report, "usage",
+                            json_pack("{s:f, s:I}", "cpu", (double)outcome->cpu_us / SECOND,
+                                      "max_rss", (json_int_t)outcome->max_rss_bytes));
+    if (cluster)
+        json_object_set_new(report, "cluster", json_deep_copy(cluster));
+
+    if (json_object_size(report) > 0)
+        return report;
+    json_decref(report);
+    return NULL;
 }

@@ -70,6 +70,9 @@ extern const char *const stream_names[STREAM_COUNT];
 /* The index of name in one of those tables, or -1. name may be NULL. */
 int name_index(const char *name, const char *const *names, int count);
 
+/* How the scheduler knows a name or a tag; 0 for NULL. */
+uint64_t label_hash(const char *label);
+
 static inline bool job_state_is_ended(enum job_state state)
 {
     return state >= JOB_SUCCEEDED;
@@ -95,3 +98,7 @@ struct outcome {
     int64_t max_rss_bytes;
     json_t *result; /* or NULL */
 };
+
+/* The members of a job's report that an outcome sets, which is also how it is stored. NULL if it
+ * sets none. cluster may be NULL. */
+json_t *outcome_to_json(const struct outcome *outcome, const json_t *cluster);

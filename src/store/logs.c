@@ -3,6 +3,8 @@
 
 #include "base/memory.h"
 
+#include <ctype.h>
+#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
@@ -132,6 +134,53 @@ void logs_remove(struct logs *logs, struct log_name name)
 
     if (unlinkat(logs->dir_fd, path_of(name, path), 0) == 0)
         unlinkat(logs->dir_fd, directory_of(name, path), AT_REMOVEDIR);
+}
+
+struct sweep {
+    job_id last_id;
+    job_id highest_id;
+    bool (*is_stored)(void *arg, job_id id);
+    void *arg;
+};
+
+/* Calls visit for each entry whose name begins with a number. */
+static void each_numbered(int parent_fd, const char *name, struct sweep *sweep,
+                          void (*visit)(int dir_fd, const char *name, struct sweep *sweep))
+{
+    int fd = openat(parent_fd, name, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    DIR *dir = fd < 0 ? NULL : fdopendir(fd);
+
+    if (!dir)
+        return;
+    for (const struct dirent *entry; (entry = readdir(dir));) {
+        if (isdigit((unsigned char)entry->d_name[0]))
+            visit(fd, entry->d_name, sweep);
+    }
+    closedir(dir);
+}
+
+static void sweep_file(int dir_fd, const char *name, struct sweep *sweep)
+{
+    job_id id = strtoull(name, NULL, 10);
+
+    if (id > sweep->last_id)
+        sweep->highest_id = MAX(sweep->highest_id, id);
+    else if (!sweep->is_stored(sweep->arg, id))
+        unlinkat(dir_fd, name, 0);
+}
+
+static void sweep_directory(int dir_fd, const char *name, struct sweep *sweep)
+{
+    each_numbered(dir_fd, name, sweep, sweep_file);
+}
+
+job_id logs_sweep(struct logs *logs, job_id last_id, bool (*is_stored)(void *arg, job_id id),
+                  void *arg)
+{
+    struct sweep sweep = { last_id, last_id, is_stored, arg };
+
+    each_numbered(logs->dir_fd, ".", &sweep, sweep_directory);
+    return sweep.highest_id;
 }
 
 /* Once a byte is dropped so are all later ones: a log is always a true beginning of the output. */

@@ -40,6 +40,11 @@ int logs_move_in(struct logs *logs, struct log_name name, int dir_fd, const char
 
 void logs_remove(struct logs *logs, struct log_name name);
 
+/* Removes the logs of the jobs up to last_id that are not stored. Returns the highest id that has
+ * a log, or last_id if that is higher. */
+job_id logs_sweep(struct logs *logs, job_id last_id, bool (*is_stored)(void *arg, job_id id),
+                  void *arg);
+
 /* Writes one stream from inside the daemon, within the limits. The file is made by the first
  * byte. Begin with { .logs = logs, .name = name, .fd = -1 }, and use it from one thread at once. */
 struct log_writer {

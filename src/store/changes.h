@@ -1,0 +1,40 @@
+/* The changes that the store can record. Each joins the gathering batch; what it is given is
+ * copied, or referenced if it is JSON, and JSON must not change afterwards. */
+#pragma once
+
+#include "job/spec.h"
+#include "scheduler/scheduler.h"
+#include "store/store.h"
+
+/* The jobs of one submit_many, which have consecutive ids, may share defaults. */
+struct shared_defaults {
+    json_t *object; /* or NULL */
+    job_id id;      /* 0 until store_add_job has stored them */
+};
+
+/* The job as it was submitted. spec borrows from object and from the defaults. */
+struct job_source {
+    const struct job_spec *spec;
+    const struct job_terms *terms;
+    json_t *object;
+    struct shared_defaults *defaults;
+};
+
+void store_add_job(struct store *store, job_id id, const struct job_progress *progress,
+                   const struct job_source *source, int64_t submitted_us);
+void store_update_job(struct store *store, job_id id, const struct job_progress *progress);
+void store_remove_job(struct store *store, job_id id);
+
+/* These three record the job's progress too. grants and outcome may be NULL. */
+void store_start_attempt(struct store *store, job_id id, const struct job_progress *progress,
+                         json_t *grants, const char *token);
+void store_end_attempt(struct store *store, job_id id, const struct job_progress *progress,
+                       json_t *outcome, int64_t finished_us);
+void store_undo_attempt(struct store *store, job_id id, const struct job_progress *progress);
+
+void store_set_dependency(struct store *store, job_id id, job_id other, bool any, bool holds);
+
+/* configured: the configuration file names it. NULL settings remove the pool. */
+void store_set_pool(struct store *store, const char *name, json_t *settings, bool configured);
+void store_set_pause(struct store *store, const struct pause *pause, bool paused);
+void store_set_user(struct store *store, uid_t uid, const char *name);

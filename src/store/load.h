@@ -1,0 +1,22 @@
+/* Reading the whole store: at start, before store_start, and to check it. These block. */
+#pragma once
+
+#include "scheduler/scheduler.h"
+#include "store/store.h"
+
+/* What they are given is borrowed. Each may be NULL. They are called in this order. */
+struct store_loader {
+    void (*user)(void *context, uid_t uid, const char *name);
+    void (*pool)(void *context, json_t *settings, bool configured);
+    void (*pools_loaded)(void *context);
+    void (*pause)(void *context, const struct pause *pause);
+    /* In order of id. token is that of a running attempt. */
+    void (*job)(void *context, const struct job_record *record, const char *token);
+};
+
+/* Sets *last_id to the highest id ever given out. */
+int store_load(struct store *store, const struct store_loader *loader, void *context,
+               job_id *last_id, struct problem *problem);
+
+/* Verifies every page and every job of the store in dir, and changes nothing. */
+int store_check(const char *dir, int64_t *job_count, struct problem *problem);

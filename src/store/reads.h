@@ -1,0 +1,72 @@
+/* Reading jobs. A read takes its place among the changes: it sees exactly those made before it,
+ * and is delivered when they are committed. */
+#pragma once
+
+#include "job/spec.h"
+#include "store/store.h"
+
+#include <sys/types.h>
+
+enum read_flags {
+    READ_FACTS = 1 << 0,
+    READ_HISTORY = 1 << 1, /* with READ_FACTS */
+    READ_SPEC = 1 << 2,
+    READ_PAGE = 1 << 3, /* stop early, and lower the count, once many megabytes are read */
+
+    /* If the changes cannot be committed, wait until they can. Otherwise the read is delivered
+     * anyway, with what is on disk. */
+    READ_PATIENT = 1 << 4,
+};
+
+struct stored_attempt {
+    uint32_t number;
+    int64_t started_us;  /* or 0 */
+    int64_t finished_us; /* or 0 */
+    json_t *outcome;     /* or NULL */
+};
+
+/* JSON that is absent is NULL. */
+struct stored_job {
+    job_id id;
+    bool found;
+
+    /* READ_FACTS */
+    enum job_state state;
+    enum job_kind kind;
+    enum job_mode mode;
+    uid_t owner;
+    int priority;
+    job_id parent;
+    job_id fault;
+    int64_t submitted_us;
+    int64_t since_us;
+    json_t *name;
+    json_t *summary;
+    json_t *queue;
+    json_t *tags;
+    json_t *needs;
+    json_t *grants;
+    struct stored_attempt last;
+
+    /* READ_HISTORY: the attempts before the last. */
+    struct stored_attempt *earlier;
+    size_t earlier_count;
+
+    /* READ_SPEC. spec borrows from the other two. */
+    json_t *object;
+    json_t *defaults;
+    struct job_spec spec;
+};
+
+/* The jobs are borrowed, and in the order asked for. */
+typedef void read_done(void *arg, const struct stored_job *jobs, size_t count, bool committed);
+
+/* Valid until done is called or the read is cancelled. */
+struct store_read;
+
+/* With no ids, this only tells when the changes made so far are committed. */
+struct store_read *store_read(struct store *store, const job_id *ids, size_t count, unsigned flags,
+                              read_done *done, void *arg);
+
+/* done will not be called. NULL is ignored. */
+void store_cancel_read(struct store_read *read);

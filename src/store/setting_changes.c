@@ -1,0 +1,71 @@
+/* Writes what is stored besides jobs: pools, pauses and users' names. */
+#include "store/changes.h"
+
+#include "store/step.h"
+
+#include <string.h>
+
+/* Each of these rows is a name, up to two numbers and perhaps some JSON, bound as ?1 to ?4. */
+struct setting_step {
+    struct step step;
+    const char *sql;
+    int64_t numbers[2];
+    json_t *value;
+    char name[];
+};
+
+static int run_setting(struct step *step, struct database *db)
+{
+    const struct setting_step *setting = (struct setting_step *)step;
+    struct query query = query_begin(db, setting->sql);
+    int parameters = sqlite3_bind_parameter_count(query.statement);
+
+    bind_text(&query, setting->name);
+    for (int i = 0; i < 2 && query.parameter < parameters && !query.code; i++)
+        bind_integer(&query, setting->numbers[i]);
+    if (setting->value)
+        bind_json(&query, setting->value);
+    return query_run(&query);
+}
+
+static void clear_setting(struct step *step)
+{
+    json_decref(((struct setting_step *)step)->value);
+}
+
+static struct setting_step *add_setting(struct store *store, const char *sql, const char *name)
+{
+    static const struct step_ops ops = { .run = run_setting, .clear = clear_setting };
+    size_t name_size = strlen(name) + 1;
+    struct setting_step *setting = store_add_step(store, &ops, sizeof *setting + name_size, false);
+
+    setting->sql = sql;
+    memcpy(setting->name, name, name_size);
+    return setting;
+}
+
+void store_set_pool(struct store *store, const char *name, json_t *settings, bool configured)
+{
+    static const char set[] = "REPLACE INTO pools VALUES (?1, ?4, ?2)";
+    static const char drop[] = "DELETE FROM pools WHERE name = ?1";
+    struct setting_step *setting = add_setting(store, settings ? set : drop, name);
+
+    setting->numbers[0] = configured;
+    setting->value = json_incref(settings);
+}
+
+void store_set_pause(struct store *store, const struct pause *pause, bool paused)
+{
+    static const char set[] = "REPLACE INTO pauses VALUES (?2, ?3, ?1)";
+    static const char drop[] = "DELETE FROM pauses WHERE (scope, owner, name) = (?2, ?3, ?1)";
+    struct setting_step *setting =
+        add_setting(store, paused ? set : drop, pause->name ? pause->name : "");
+
+    setting->numbers[0] = pause->scope;
+    setting->numbers[1] = pause->scope == PAUSE_QUEUE ? pause->owner : 0;
+}
+
+void store_set_user(struct store *store, uid_t uid, const char *name)
+{
+    add_setting(store, "REPLACE INTO users VALUES (?2, ?1)", name)->numbers[0] = uid;
+}

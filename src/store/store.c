@@ -1,0 +1,272 @@
+/* Group commit: one batch in flight on the store's thread, and the next gathering behind it. */
+#include "store/step.h"
+
+#include "base/clock.h"
+#include "base/loop.h"
+#include "base/memory.h"
+
+#include <errno.h>
+#include <stdlib.h>
+
+struct batch {
+    struct list steps;
+    uint64_t mark; /* of its last change */
+    bool changes;
+
+    /* Set by the store's thread. */
+    int code;
+    struct problem problem;
+    int64_t duration_us;
+    int64_t bytes;
+};
+
+struct store {
+    /* The store's thread has these while in_flight is set. */
+    struct database db;
+    struct batch batch;
+
+    tp_context *thread;
+    tp_executor main_thread;
+    store_listener *listener;
+    void *context;
+
+    struct list gathering;
+    bool has_impatient;
+    bool in_flight;
+    bool stopped;
+    uint64_t mark;
+    uint64_t committed;
+    bool failed;
+    struct problem failure;
+    int64_t bytes;
+};
+
+static struct step *step_of(struct list *link)
+{
+    return CONTAINER_OF(link, struct step, link);
+}
+
+static int64_t measure(struct database *db)
+{
+    static const char *const factors[] = { "PRAGMA page_count", "PRAGMA page_size" };
+    int64_t bytes = 1;
+
+    for (size_t i = 0; i < ARRAY_LEN(factors); i++) {
+        struct query query = query_begin(db, factors[i]);
+
+        bytes *= query_next(&query) ? column_integer(&query) : 0;
+        query_end(&query);
+    }
+    return bytes;
+}
+
+int store_open(const char *dir, struct store **out, struct problem *problem)
+{
+    struct store *store = xcalloc(1, sizeof *store);
+
+    if (database_open(&store->db, dir, true, problem)) {
+        free(store);
+        return -EINVAL;
+    }
+    list_init(&store->gathering);
+    list_init(&store->batch.steps);
+    store->bytes = measure(&store->db);
+    *out = store;
+    return 0;
+}
+
+struct database *store_database(struct store *store)
+{
+    return &store->db;
+}
+
+int store_start(struct store *store, tp_executor main_thread, store_listener *listener,
+                void *context)
+{
+    const tp_context_options options = { .size = sizeof options, .threads = 1, .name = "store" };
+
+    store->main_thread = main_thread;
+    store->listener = listener;
+    store->context = context;
+    return tp_context_new(&store->thread, &options);
+}
+
+void *store_add_step(struct store *store, const struct step_ops *ops, size_t size, bool impatient)
+{
+    struct step *step = xcalloc(1, size);
+
+    step->ops = ops;
+    step->impatient = impatient;
+    list_append(&store->gathering, &step->link);
+    store->has_impatient |= impatient;
+    if (!ops->deliver)
+        store->mark++;
+    return step;
+}
+
+static void free_step(struct step *step)
+{
+    if (step->ops->clear)
+        step->ops->clear(step);
+    free(step);
+}
+
+/* A read that fails finds nothing, and is no reason to hold back the changes around it, unless
+ * SQLite has rolled the transaction back because of it. */
+static int run_steps(struct database *db, struct batch *batch)
+{
+    list_for_each(link, &batch->steps) {
+        struct step *step = step_of(link);
+        int code = step->ops->run(step, db);
+
+        if (code && (!step->ops->deliver || sqlite3_get_autocommit(db->handle)))
+            return code;
+    }
+    return 0;
+}
+
+static void run_impatient_reads(struct database *db, struct batch *batch)
+{
+    list_for_each(link, &batch->steps) {
+        struct step *step = step_of(link);
+
+        if (step->impatient)
+            step->ops->run(step, db);
+    }
+}
+
+static void commit(struct database *db, struct batch *batch)
+{
+    int64_t began_us = clock_mono_us();
+    int code = database_run(db, batch->changes ? "BEGIN IMMEDIATE" : "BEGIN");
+
+    if (!code)
+        code = run_steps(db, batch);
+    if (!code && batch->changes)
+        batch->bytes = measure(db);
+    if (!code)
+        code = database_run(db, "COMMIT");
+    if (code) {
+        database_refuse(db, code, &batch->problem);
+        database_run(db, "ROLLBACK");
+        run_impatient_reads(db, batch);
+    }
+    batch->code = code;
+    batch->duration_us = batch->changes ? clock_mono_us() - began_us : -1;
+}
+
+/* Takes out of a failed batch what must be tried again, and puts it ahead of what has gathered. */
+static void keep_for_retry(struct store *store, struct list *steps)
+{
+    struct list kept;
+
+    list_init(&kept);
+    list_for_each_safe(link, steps) {
+        if (!step_of(link)->impatient) {
+            list_remove(link);
+            list_append(&kept, link);
+        }
+    }
+    list_splice(&kept, &store->gathering);
+    list_splice(&store->gathering, &kept);
+}
+
+static void on_batch_done(void *arg)
+{
+    struct store *store = arg;
+    struct batch *batch = &store->batch;
+    struct list steps;
+
+    list_init(&steps);
+    list_splice(&steps, &batch->steps);
+    store->in_flight = false;
+    store->failed = batch->code != 0;
+    if (store->failed) {
+        store->failure = batch->problem;
+        keep_for_retry(store, &steps);
+    } else if (batch->changes) {
+        store->committed = batch->mark;
+        store->bytes = batch->bytes;
+    }
+
+    bool committed = !store->failed;
+
+    if (!store->stopped)
+        store->listener(store->context, batch->duration_us);
+    for (struct list *link; (link = list_shift(&steps));) {
+        struct step *step = step_of(link);
+
+        if (step->ops->deliver && !store->stopped)
+            step->ops->deliver(step, committed);
+        free_step(step);
+    }
+}
+
+static void run_batch(void *arg)
+{
+    struct store *store = arg;
+
+    commit(&store->db, &store->batch);
+    must_post(store->main_thread, on_batch_done, store);
+}
+
+static void seal(struct store *store)
+{
+    list_splice(&store->batch.steps, &store->gathering);
+    store->batch.mark = store->mark;
+    store->batch.changes = store->mark > store->committed;
+    store->has_impatient = false;
+}
+
+bool store_flush(struct store *store, bool retry)
+{
+    if (store->in_flight || store->stopped)
+        return false;
+    if (store->failed ? !retry && !store->has_impatient : list_is_empty(&store->gathering))
+        return false;
+    seal(store);
+    store->in_flight = true;
+    must_post(tp_context_executor(store->thread, 0), run_batch, store);
+    return true;
+}
+
+void store_stop(struct store *store)
+{
+    store->stopped = true;
+    if (store->thread)
+        tp_context_drain(store->thread, TP_FOREVER);
+}
+
+void store_close(struct store *store)
+{
+    bool started = store->thread != NULL;
+
+    tp_context_free(store->thread);
+    seal(store);
+    if (started && store->batch.changes)
+        commit(&store->db, &store->batch);
+    for (struct list *link; (link = list_shift(&store->batch.steps));)
+        free_step(step_of(link));
+    database_close(&store->db, started);
+    free(store);
+}
+
+uint64_t store_mark(const struct store *store)
+{
+    return store->mark;
+}
+
+bool store_has_committed(const struct store *store, uint64_t mark)
+{
+    return mark <= store->committed;
+}
+
+const char *store_error(const struct store *store)
+{
+    return store->failed ? store->failure.message : NULL;
+}
+
+int64_t store_bytes(const struct store *store)
+{
+    return store->bytes;
+}
