@@ -1,0 +1,384 @@
+/* Takes each attempt from its start, or its adoption, to its release. */
+#include "engine/attempts.h"
+
+#include "base/log.h"
+#include "base/memory.h"
+#include "engine/grants.h"
+#include "job/units.h"
+#include "runner/worker.h"
+#include "store/changes.h"
+#include "store/reads.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/param.h>
+
+enum phase {
+    STARTING, /* its start is being committed, and its spec read */
+    RUNNING,
+    ENDED,
+};
+
+struct tracked {
+    struct attempt attempt;
+    struct engine *engine;
+    struct runner *runner;
+    struct executor_stats *stats;
+    enum phase phase;
+    struct table_link by_id;
+    json_t *object; /* the spec borrows from these two */
+    json_t *defaults;
+
+    struct list uncommitted;
+    uint64_t mark;
+
+    struct event *timer; /* or NULL */
+    int64_t deadline_us;
+    enum error_kind on_deadline; /* what the attempt ends with if the timer stops it */
+    bool overdue;
+    bool stop_sent;
+    const struct outcome *outcome; /* while the scheduler is being told of it */
+};
+
+static struct tracked *tracked_of(struct table_link *link)
+{
+    return link ? CONTAINER_OF(link, struct tracked, by_id) : NULL;
+}
+
+static struct tracked *find(const struct engine *engine, job_id id)
+{
+    return tracked_of(table_find(&engine->attempts, hash_number(id)));
+}
+
+static struct tracked *walk(const struct engine *engine, const struct tracked *previous)
+{
+    return tracked_of(table_walk(&engine->attempts, previous ? &previous->by_id : NULL));
+}
+
+struct attempt *attempts_find(const struct engine *engine, job_id id)
+{
+    struct tracked *tracked = find(engine, id);
+
+    return tracked && tracked->phase == RUNNING ? &tracked->attempt : NULL;
+}
+
+static struct job *job_of(const struct tracked *tracked)
+{
+    return scheduler_find(tracked->engine->scheduler, tracked->attempt.id);
+}
+
+static void await_commit(struct tracked *tracked)
+{
+    tracked->mark = store_mark(tracked->engine->parts.store);
+    list_remove(&tracked->uncommitted);
+    list_append(&tracked->engine->uncommitted, &tracked->uncommitted);
+}
+
+/* The runner saw only a request to stop. The cause was the timer. */
+static void blame_deadline(const struct tracked *tracked, struct outcome *outcome)
+{
+    char timeout[UNITS_TEXT_SIZE];
+
+    outcome->error = tracked->on_deadline;
+    outcome->stopped = false;
+    outcome->permanent = false;
+    if (outcome->error == ERROR_TIMEOUT)
+        snprintf(outcome->message, sizeof outcome->message, "timed out after %s",
+                 duration_format(tracked->attempt.spec.timeout_us, timeout));
+    else
+        snprintf(outcome->message, sizeof outcome->message,
+                 "the daemon was stopped before it had finished");
+}
+
+static void on_end(struct attempt *attempt, const struct outcome *reported)
+{
+    struct tracked *tracked = (struct tracked *)attempt;
+    struct engine *engine = tracked->engine;
+    struct outcome outcome = *reported;
+    struct moment now = clock_now();
+
+    if (tracked->overdue && outcome.stopped)
+        blame_deadline(tracked, &outcome);
+    if (tracked->timer)
+        timer_set(tracked->timer, NEVER);
+    if (!outcome.never_started)
+        histogram_add(&tracked->stats->runs, now.wall_us - attempt->started_us);
+    log_debug("job %" PRIu64 ": attempt %" PRIu32 " ended; error: %s", attempt->id, attempt->number,
+              error_kind_names[outcome.error]);
+
+    tracked->phase = ENDED;
+    tracked->outcome = &outcome;
+    scheduler_end(engine->scheduler, job_of(tracked), &outcome, now);
+    json_decref(outcome.result);
+    engine_touch(engine);
+}
+
+static void end_with(struct tracked *tracked, enum error_kind error, const char *message)
+{
+    struct outcome outcome = { .error = error };
+
+    snprintf(outcome.message, sizeof outcome.message, "%s", message);
+    on_end(&tracked->attempt, &outcome);
+}
+
+void attempts_record_end(struct engine *engine, job_id id, const struct job_progress *progress)
+{
+    struct tracked *tracked = find(engine, id);
+    struct outcome outcome = *tracked->outcome;
+
+    if (outcome.never_started) {
+        store_undo_attempt(engine->parts.store, id, progress);
+    } else {
+        /* Being stopped on request is no error. */
+        if (progress->state == JOB_CANCELLED && outcome.stopped)
+            outcome.error = ERROR_NONE;
+
+        json_t *report = outcome_to_json(&outcome, tracked->attempt.cluster);
+
+        store_end_attempt(engine->parts.store, id, progress, report, progress->since_us);
+        json_decref(report);
+    }
+    tracked->outcome = NULL;
+    table_remove(&engine->attempts, &tracked->by_id);
+    await_commit(tracked);
+}
+
+static void send_stop(struct tracked *tracked)
+{
+    if (tracked->phase != RUNNING || tracked->stop_sent)
+        return;
+    tracked->stop_sent = true;
+    tracked->runner->ops->stop(tracked->runner, &tracked->attempt);
+}
+
+void attempts_stop(struct engine *engine, job_id id)
+{
+    await_commit(find(engine, id));
+}
+
+static void on_deadline(evutil_socket_t fd, short what, void *arg)
+{
+    struct tracked *tracked = arg;
+
+    (void)fd;
+    (void)what;
+    tracked->overdue = !tracked->stop_sent;
+    send_stop(tracked);
+}
+
+/* Of two deadlines the earlier holds. */
+static void set_deadline(struct tracked *tracked, int64_t delay_us, enum error_kind error)
+{
+    int64_t deadline_us = clock_mono_us() + delay_us;
+    struct event_base *base = loop_base(tracked->engine->parts.loop);
+
+    if (tracked->timer && tracked->deadline_us <= deadline_us)
+        return;
+    if (!tracked->timer)
+        tracked->timer = must(evtimer_new(base, on_deadline, tracked));
+    tracked->deadline_us = deadline_us;
+    tracked->on_deadline = error;
+    timer_set(tracked->timer, delay_us);
+}
+
+/* Makes the attempt fit to hand to its runner. elapsed_us is how long it has run already. */
+static void equip(struct tracked *tracked, const struct stored_job *stored, int64_t elapsed_us)
+{
+    struct attempt *attempt = &tracked->attempt;
+
+    tracked->phase = RUNNING;
+    tracked->object = json_incref(stored->object);
+    tracked->defaults = json_incref(stored->defaults);
+    attempt->spec = stored->spec;
+    attempt->variables = grants_to_variables(tracked->engine, attempt->grants);
+    if (attempt->spec.kind == KIND_HTTP)
+        attempt->barred = grants_barred_hosts(tracked->engine, job_of(tracked));
+    if (attempt->spec.timeout_us != NEVER && !tracked->runner->ops->keeps_time)
+        set_deadline(tracked, attempt->spec.timeout_us - elapsed_us, ERROR_TIMEOUT);
+}
+
+static void on_start_committed(void *arg, const struct stored_job *stored, size_t count,
+                               bool committed)
+{
+    struct tracked *tracked = arg;
+    bool cancelling = job_get_progress(job_of(tracked)).cancelling;
+
+    (void)count;
+    (void)committed;
+    if (cancelling || tracked->engine->phase == ENGINE_CLOSING) {
+        const struct outcome outcome = { .never_started = true, .stopped = cancelling };
+
+        on_end(&tracked->attempt, &outcome);
+    } else if (!stored->found) {
+        end_with(tracked, ERROR_SPAWN, "the job could not be read from the store");
+    } else {
+        equip(tracked, stored, 0);
+        tracked->runner->ops->start(tracked->runner, &tracked->attempt);
+    }
+}
+
+static struct tracked *track(struct engine *engine, job_id id, uid_t owner, enum job_kind kind,
+                             const struct job_progress *progress)
+{
+    const struct executor_settings *executor =
+        scheduler_executor_of(engine->scheduler, progress->priority);
+    struct tracked *tracked = xcalloc(1, sizeof *tracked);
+    struct attempt *attempt = &tracked->attempt;
+
+    attempt->id = id;
+    attempt->number = progress->attempts;
+    attempt->owner = owner;
+    attempt->priority = progress->priority;
+    attempt->nice = executor->nice;
+    attempt->started_us = progress->since_us;
+    attempt->executor = tp_context_executor(engine->parts.threads, progress->priority);
+    attempt->end = on_end;
+    tracked->engine = engine;
+    tracked->runner = engine->parts.runners[kind];
+    tracked->stats = stats_of_executor(&engine->stats, executor->name);
+    list_init(&tracked->uncommitted);
+    table_insert(&engine->attempts, &tracked->by_id, hash_number(id));
+    return tracked;
+}
+
+void attempts_begin(struct engine *engine, const struct job *job, const struct job_progress *before,
+                    struct claim *claim)
+{
+    struct job_progress progress = job_get_progress(job);
+    job_id id = job_get_id(job);
+    struct tracked *tracked = track(engine, id, job_get_owner(job), job_get_kind(job), &progress);
+    struct attempt *attempt = &tracked->attempt;
+
+    attempt->grants = grants_to_json(job);
+    if (tracked->runner->ops->prepare)
+        tracked->runner->ops->prepare(tracked->runner, attempt);
+    if (claim) {
+        struct worker_claim *worker = CONTAINER_OF(claim, struct worker_claim, claim);
+
+        worker_set_lease(attempt, worker->lease_us);
+        worker->granted(worker, attempt);
+    }
+    store_start_attempt(engine->parts.store, id, &progress, attempt->grants, attempt->token);
+    store_read(engine->parts.store, &id, 1, READ_SPEC | READ_PATIENT, on_start_committed, tracked);
+
+    engine->stats.started++;
+    stats_add_wait(tracked->stats, progress.since_us - MAX(before->since_us, before->due_us));
+    log_debug("job %" PRIu64 ": attempt %" PRIu32 " starts", id, attempt->number);
+}
+
+/* Even if its spec cannot be read, an attempt that may be running must be adopted. */
+static void on_restored(void *arg, const struct stored_job *stored, size_t count, bool committed)
+{
+    static const struct stored_job unreadable = { .spec.timeout_us = NEVER };
+    struct tracked *tracked = arg;
+    struct attempt *attempt = &tracked->attempt;
+    bool cancelling = job_get_progress(job_of(tracked)).cancelling;
+
+    (void)count;
+    (void)committed;
+    if (!tracked->runner->ops->adopt) {
+        end_with(tracked, ERROR_LOST, "the daemon ended while it ran");
+        return;
+    }
+    attempt->grants = grants_to_json(job_of(tracked));
+    equip(tracked, stored->found ? stored : &unreadable,
+          MAX(clock_wall_us() - attempt->started_us, 0));
+    tracked->runner->ops->adopt(tracked->runner, attempt);
+    if (cancelling)
+        send_stop(tracked);
+}
+
+void attempts_restore(struct engine *engine, const struct job_record *record, const char *token)
+{
+    struct tracked *tracked =
+        track(engine, record->id, record->terms.owner, record->terms.kind, &record->progress);
+
+    snprintf(tracked->attempt.token, sizeof tracked->attempt.token, "%s", token);
+    store_read(engine->parts.store, &record->id, 1, READ_SPEC, on_restored, tracked);
+}
+
+static void tracked_free(struct tracked *tracked)
+{
+    struct attempt *attempt = &tracked->attempt;
+    json_t *const owned[] = { attempt->grants,  attempt->variables, attempt->barred,
+                              attempt->cluster, tracked->object,    tracked->defaults };
+
+    for (size_t i = 0; i < ARRAY_LEN(owned); i++)
+        json_decref(owned[i]);
+    if (tracked->timer)
+        event_free(tracked->timer);
+    free(tracked);
+}
+
+void attempts_act_on_commit(struct engine *engine)
+{
+    while (!list_is_empty(&engine->uncommitted)) {
+        struct tracked *first = CONTAINER_OF(engine->uncommitted.next, struct tracked, uncommitted);
+
+        if (!store_has_committed(engine->parts.store, first->mark))
+            return;
+        list_shift(&engine->uncommitted);
+        if (first->phase != ENDED) {
+            send_stop(first);
+            continue;
+        }
+        if (first->runner->ops->release)
+            first->runner->ops->release(first->runner, &first->attempt);
+        tracked_free(first);
+    }
+}
+
+static bool is_cancelled_by_closing(const struct tracked *tracked)
+{
+    const struct engine *engine = tracked->engine;
+
+    return engine->cancels_commands && tracked->runner == engine->parts.runners[KIND_COMMAND];
+}
+
+static bool must_end_before_exit(const struct tracked *tracked)
+{
+    return !tracked->runner->ops->adopt || is_cancelled_by_closing(tracked);
+}
+
+int64_t attempts_wind_down(struct engine *engine)
+{
+    int64_t longest_us = 0;
+
+    for (struct tracked *each = walk(engine, NULL); each; each = walk(engine, each)) {
+        if (!must_end_before_exit(each))
+            continue;
+        longest_us = MAX(longest_us, each->attempt.spec.grace_us);
+        if (is_cancelled_by_closing(each))
+            scheduler_cancel(engine->scheduler, job_of(each), clock_now());
+        else if (each->phase == RUNNING)
+            set_deadline(each, each->attempt.spec.grace_us, ERROR_LOST);
+    }
+    return longest_us;
+}
+
+bool attempts_have_wound_down(const struct engine *engine)
+{
+    for (struct tracked *each = walk(engine, NULL); each; each = walk(engine, each)) {
+        if (must_end_before_exit(each) || (each->phase == STARTING && !engine->storage_failed))
+            return false;
+    }
+    return true;
+}
+
+void attempts_free(struct engine *engine)
+{
+    for (struct list *link; (link = list_shift(&engine->uncommitted));) {
+        struct tracked *tracked = CONTAINER_OF(link, struct tracked, uncommitted);
+
+        if (tracked->phase == ENDED)
+            tracked_free(tracked);
+    }
+    for (struct tracked *next = walk(engine, NULL); next;) {
+        struct tracked *tracked = next;
+
+        next = walk(engine, tracked);
+        tracked_free(tracked);
+    }
+    table_clear(&engine->attempts);
+}

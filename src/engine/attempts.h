@@ -1,0 +1,34 @@
+/* The life of an attempt, between the scheduler, the store and its runner. Each step is committed
+ * before the next is taken: the start before the runner starts, a cancellation before it stops,
+ * and the end before it lets go. */
+#pragma once
+
+#include "engine/engine.h"
+
+/* A claim, as the engine needs to know it. */
+struct worker_claim {
+    struct claim claim;
+    int64_t lease_us;
+
+    /* Called from inside the scheduler's event. */
+    void (*granted)(struct worker_claim *claim, const struct attempt *attempt);
+};
+
+/* The attempt of this job that its runner has started and not yet ended, or NULL. */
+struct attempt *attempts_find(const struct engine *engine, job_id id);
+
+/* The scheduler's effects. */
+void attempts_begin(struct engine *engine, const struct job *job, const struct job_progress *before,
+                    struct claim *claim);
+void attempts_stop(struct engine *engine, job_id id);
+void attempts_record_end(struct engine *engine, job_id id, const struct job_progress *progress);
+
+/* Has the runner adopt an attempt that was running when the last daemon ended. */
+void attempts_restore(struct engine *engine, const struct job_record *record, const char *token);
+
+void attempts_act_on_commit(struct engine *engine);
+
+/* For engine_close. attempts_wind_down returns the longest grace that it gave. */
+int64_t attempts_wind_down(struct engine *engine);
+bool attempts_have_wound_down(const struct engine *engine);
+void attempts_free(struct engine *engine);

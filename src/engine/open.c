@@ -1,0 +1,142 @@
+/* Brings the engine up from its settings and the store, and applies new settings. */
+#include "engine/engine.h"
+
+#include "engine/attempts.h"
+#include "engine/pools.h"
+#include "engine/users.h"
+#include "store/load.h"
+#include "store/reads.h"
+
+#include <errno.h>
+#include <string.h>
+
+struct opening {
+    struct engine *engine;
+    const struct engine_settings *settings;
+    struct moment now;
+};
+
+static void load_user(void *context, uid_t uid, const char *name)
+{
+    struct opening *opening = context;
+
+    users_restore(opening->engine, uid, name);
+}
+
+static void load_pool(void *context, json_t *settings, bool configured)
+{
+    struct opening *opening = context;
+
+    pools_restore(opening->engine, settings, configured);
+}
+
+static void configure_pools(void *context)
+{
+    struct opening *opening = context;
+
+    pools_configure(opening->engine, opening->settings);
+}
+
+/* The pause of an executor that has left the configuration waits for its return. */
+static void load_pause(void *context, const struct pause *pause)
+{
+    struct opening *opening = context;
+    struct problem ignored;
+
+    scheduler_pause(opening->engine->scheduler, pause, true, &ignored);
+}
+
+static void load_job(void *context, const struct job_record *record, const char *token)
+{
+    struct opening *opening = context;
+
+    scheduler_restore(opening->engine->scheduler, record, opening->now);
+    if (record->progress.state == JOB_RUNNING)
+        attempts_restore(opening->engine, record, token);
+}
+
+static void configure_scheduler(struct engine *engine, const struct engine_settings *settings)
+{
+    scheduler_set_limits(engine->scheduler, &settings->limits);
+    scheduler_set_executors(engine->scheduler, settings->executors, settings->executor_count);
+}
+
+static void refresh_runners(struct engine *engine)
+{
+    for (int kind = 0; kind < KIND_COUNT; kind++) {
+        struct runner *runner = engine->parts.runners[kind];
+
+        if (runner->ops->refresh)
+            runner->ops->refresh(runner);
+    }
+}
+
+static bool is_stored(void *arg, job_id id)
+{
+    struct engine *engine = arg;
+
+    return scheduler_find(engine->scheduler, id) != NULL;
+}
+
+/* Reads are delivered in order, so every attempt's spec has come, and it has been adopted. */
+static void on_adopted(void *arg, const struct stored_job *jobs, size_t count, bool committed)
+{
+    struct engine *engine = arg;
+
+    (void)jobs;
+    (void)count;
+    (void)committed;
+    refresh_runners(engine);
+    if (engine->phase != ENGINE_RECOVERING)
+        return;
+    engine->phase = ENGINE_SERVING;
+    engine_touch(engine);
+    engine->on_ready.fn(engine->on_ready.arg);
+}
+
+int engine_open(struct engine *engine, const struct engine_parts *parts,
+                const struct engine_settings *settings, struct problem *problem)
+{
+    static const struct store_loader loader = {
+        .user = load_user,
+        .pool = load_pool,
+        .pools_loaded = configure_pools,
+        .pause = load_pause,
+        .job = load_job,
+    };
+    struct opening opening = { .engine = engine, .settings = settings, .now = clock_now() };
+    struct scheduler_status status;
+    job_id last_id;
+    int err = engine_init(engine, parts);
+
+    if (err)
+        return problem_set(problem, PROBLEM_UNAVAILABLE, "cannot make a timer: %s", strerror(-err));
+    configure_scheduler(engine, settings);
+    if (store_load(parts->store, &loader, &opening, &last_id, problem))
+        return -EINVAL;
+
+    /* Logs are deleted after their job's removal is committed, so a crash can leave some. A store
+     * from a backup can be older than the logs, and must not give out their ids again. */
+    last_id = logs_sweep(parts->logs, last_id, is_stored, engine);
+    scheduler_restored(engine->scheduler, last_id, opening.now);
+    scheduler_status(engine->scheduler, &status);
+    memcpy(engine->committed_jobs, status.jobs, sizeof status.jobs);
+    pools_prune(engine, settings);
+
+    err = engine_start_store(engine);
+    if (err)
+        return problem_set(problem, PROBLEM_UNAVAILABLE, "cannot start a thread: %s",
+                           strerror(-err));
+    store_read(parts->store, NULL, 0, 0, on_adopted, engine);
+    engine_flush_soon(engine);
+    return 0;
+}
+
+void engine_configure(struct engine *engine, const struct engine_settings *settings)
+{
+    configure_scheduler(engine, settings);
+    pools_configure(engine, settings);
+    pools_prune(engine, settings);
+    refresh_runners(engine);
+    engine_touch(engine);
+}

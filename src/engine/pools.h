@@ -1,0 +1,38 @@
+/* The pools' settings, which come from three places: built-in defaults, pool_set, and the
+ * configuration file, which wins whenever it is read. */
+#pragma once
+
+#include "engine/engine.h"
+
+/* A cluster's limit is a built-in pool. No other pool's name has a colon. */
+#define CLUSTER_POOL_PREFIX "cluster:"
+
+/* In engine->pools, sorted by name with the built-in ones first. */
+struct pool_entry {
+    struct list link;
+    struct table_link by_name;
+    json_t *settings;      /* never changed, since the store's thread may be reading it */
+    struct pool_spec spec; /* borrows from settings */
+    char *variable;
+    bool built_in;
+    bool configured;
+};
+
+const struct pool_entry *pools_find(const struct engine *engine, const char *name);
+
+/* The name of the cluster whose limit this pool is, or NULL. */
+const char *pools_cluster_of(const char *pool);
+
+/* The pool that a job of this kind needs unless it says otherwise, or NULL. */
+const char *pools_built_in_for(enum job_kind kind);
+
+/* changes has the pool's name; its other members replace the pool's, and null clears one. */
+int pools_set(struct engine *engine, json_t *changes, struct problem *problem);
+int pools_remove(struct engine *engine, const char *name, struct problem *problem);
+
+void pools_restore(struct engine *engine, json_t *settings, bool configured);
+void pools_configure(struct engine *engine, const struct engine_settings *settings);
+
+/* Removes the pools that have left the file. One that jobs still need stays until next time. */
+void pools_prune(struct engine *engine, const struct engine_settings *settings);
+void pools_free(struct engine *engine);

@@ -1,0 +1,328 @@
+/* Works out the scheduler's terms for each job of a batch: its needs, the built-in and implied
+ * ones too, its dependencies and its labels. */
+#include "engine/submit.h"
+
+#include "base/memory.h"
+#include "engine/pools.h"
+#include "runner/http.h"
+#include "store/changes.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* Defaults multiply: without this, a small request could ask for billions. */
+#define BATCH_MAX_ITEMS 1000000
+
+#define AMBIGUOUS (-1)
+
+struct batch {
+    struct engine *engine;
+    const struct batch_request *request;
+    struct job_spec default_spec;
+    struct shared_defaults defaults;
+    json_t *indexes; /* {name: index, or AMBIGUOUS} of the jobs so far */
+    size_t items;
+    int64_t submitted_us;
+};
+
+/* A job on its way in. It owns the arrays that its terms point to. */
+struct draft {
+    struct batch *batch;
+    struct submission *submission;
+    json_t *object;
+    struct job_spec spec;
+    struct need *needs;
+    size_t need_capacity;
+    struct dependency *dependencies;
+    uint64_t *tags;
+};
+
+int priority_resolve(const struct engine *engine, const struct priority_spec *spec, int *priority,
+                     struct problem *problem)
+{
+    *priority = spec->value;
+    if (!spec->executor)
+        return 0;
+
+    const struct executor_settings *executor =
+        scheduler_find_executor(engine->scheduler, spec->executor);
+
+    if (executor) {
+        *priority = executor->priority;
+        return 0;
+    }
+
+    struct scheduler_status status;
+    struct executor_status each;
+    char names[256] = "";
+
+    scheduler_status(engine->scheduler, &status);
+    for (size_t i = 0; i < status.executor_count; i++) {
+        size_t length = strlen(names);
+
+        scheduler_executor_status(engine->scheduler, i, &each);
+        snprintf(names + length, sizeof names - length, "%s%s", i ? ", " : "", each.settings->name);
+    }
+    return problem_field(problem, "priority",
+                         "there is no executor \"%.80s\"; priority is a number or one of %s",
+                         spec->executor, names);
+}
+
+static void add_need(struct draft *draft, const char *pool, uint32_t units)
+{
+    struct job_terms *terms = &draft->submission->terms;
+
+    draft->needs = array_reserve(draft->needs, &draft->need_capacity, terms->need_count + 1,
+                                 sizeof *draft->needs);
+    draft->needs[terms->need_count++] = (struct need){ .pool = pool, .units = units };
+    terms->needs = draft->needs;
+}
+
+static void add_host_needs(struct draft *draft)
+{
+    char *host = NULL;
+
+    list_for_each(link, &draft->batch->engine->pools) {
+        const struct pool_spec *pool = &CONTAINER_OF(link, struct pool_entry, link)->spec;
+        bool is_own = strcmp(pool->name, pools_built_in_for(KIND_HTTP)) == 0;
+
+        if (!pool->hosts || is_own ||
+            json_integer_value(json_object_get(draft->spec.needs, pool->name)) > 0)
+            continue;
+        if (!host)
+            host = http_url_host(draft->spec.http.url);
+        if (host && hosts_cover(pool->hosts, host))
+            add_need(draft, pool->name, 1);
+    }
+    free(host);
+}
+
+/* The runner has checked that the cluster exists. */
+static void add_cluster_need(struct draft *draft)
+{
+    char *name = xasprintf(CLUSTER_POOL_PREFIX "%s", draft->spec.on);
+
+    add_need(draft, pools_find(draft->batch->engine, name)->spec.name, 1);
+    free(name);
+}
+
+static int gather_needs(struct draft *draft, struct problem *problem)
+{
+    const struct job_spec *spec = &draft->spec;
+    const char *built_in = spec->on ? NULL : pools_built_in_for(spec->kind);
+    const char *pool;
+    json_t *units;
+
+    /* The scheduler refuses the unknown pools that it is told of, with a suggestion. */
+    json_object_foreach(spec->needs, pool, units) {
+        bool is_unknown = !pools_find(draft->batch->engine, pool);
+
+        if (pools_cluster_of(pool))
+            return problem_field(problem, "needs", "there is no pool \"%.80s\"", pool);
+        if (json_integer_value(units) > 0 || is_unknown)
+            add_need(draft, pool, is_unknown ? 1 : json_integer_value(units));
+    }
+    if (spec->kind == KIND_HTTP)
+        add_host_needs(draft);
+    if (spec->on)
+        add_cluster_need(draft);
+    if (built_in && !json_object_get(spec->needs, built_in))
+        add_need(draft, built_in, 1);
+    if (built_in && draft->submission->terms.need_count == 0)
+        return problem_field(problem, "needs",
+                             "a job that needs 0 of %s must need another pool, or nothing would "
+                             "limit how many run",
+                             built_in);
+    return 0;
+}
+
+static int add_dependencies(struct draft *draft, const json_t *list, bool any,
+                            struct problem *problem)
+{
+    const char *member = any ? "after_any" : "after";
+    struct job_terms *terms = &draft->submission->terms;
+
+    for (size_t i = 0; i < dependency_count(list); i++) {
+        const json_t *item = dependency_at(list, i);
+        const char *name = json_string_value(item);
+        const json_t *index = name ? json_object_get(draft->batch->indexes, name) : NULL;
+
+        if (name && !index)
+            return problem_field(
+                problem, member,
+                "%s names \"%.80s\", but no earlier job of this batch is called so", member, name);
+        if (json_integer_value(index) == AMBIGUOUS)
+            return problem_field(problem, member,
+                                 "%s names \"%.80s\", but several earlier jobs are called so",
+                                 member, name);
+        draft->dependencies[terms->dependency_count++] = (struct dependency){
+            .id = json_integer_value(item),
+            .index = json_integer_value(index),
+            .any = any,
+        };
+    }
+    return 0;
+}
+
+static int gather_dependencies(struct draft *draft, struct problem *problem)
+{
+    const struct job_spec *spec = &draft->spec;
+    size_t count = dependency_count(spec->after) + dependency_count(spec->after_any);
+
+    if (count == 0)
+        return 0;
+    draft->dependencies = xcalloc(count, sizeof *draft->dependencies);
+    draft->submission->terms.dependencies = draft->dependencies;
+    if (add_dependencies(draft, spec->after, false, problem))
+        return -EINVAL;
+    return add_dependencies(draft, spec->after_any, true, problem);
+}
+
+static void gather_tags(struct draft *draft)
+{
+    size_t count = json_array_size(draft->spec.tags);
+
+    if (count == 0)
+        return;
+    draft->tags = xcalloc(count, sizeof *draft->tags);
+    for (size_t i = 0; i < count; i++)
+        draft->tags[i] = label_hash(json_string_value(json_array_get(draft->spec.tags, i)));
+    draft->submission->terms.tag_hashes = draft->tags;
+    draft->submission->terms.tag_count = count;
+}
+
+static int check_spec(struct batch *batch, const struct job_spec *spec, struct problem *problem)
+{
+    struct runner *runner = batch->engine->parts.runners[spec->kind];
+
+    batch->items += json_object_size(spec->needs) + json_array_size(spec->tags) +
+                    dependency_count(spec->after) + dependency_count(spec->after_any);
+    if (batch->items > BATCH_MAX_ITEMS)
+        return problem_set(problem, PROBLEM_LIMIT,
+                           "a batch may have %d needs, tags and dependencies in all",
+                           BATCH_MAX_ITEMS);
+    if (spec->kind == KIND_HTTP && !batch->request->may_use_http)
+        return problem_set(problem, PROBLEM_FORBIDDEN,
+                           "only admins may submit HTTP jobs here (http_jobs = admins); run curl "
+                           "as a command, or ask to join the daemon's admin_group");
+    return runner->ops->check ? runner->ops->check(runner, spec, problem) : 0;
+}
+
+static void copy_terms(struct submission *submission, const struct job_spec *spec, uid_t owner)
+{
+    submission->terms = (struct job_terms){
+        .owner = owner,
+        .kind = spec->kind,
+        .mode = spec->mode,
+        .parent = spec->parent,
+        .worker = spec->worker,
+        .queue = spec->queue,
+        .dedupe = spec->dedupe,
+        .key = spec->key,
+        .digest = spec->key ? spec_digest(spec) : 0,
+        .name_hash = label_hash(spec->name),
+        .retries = spec->retries,
+        .backoff_us = spec->backoff_us,
+        .max_backoff_us = spec->max_backoff_us,
+    };
+    submission->hold = spec->hold;
+    submission->delay_us = spec->delay_us;
+    submission->at_us = spec->at_us;
+}
+
+static int prepare(struct draft *draft, struct problem *problem)
+{
+    struct batch *batch = draft->batch;
+    struct submission *submission = draft->submission;
+
+    if (spec_read(&draft->spec, draft->object, &batch->default_spec, problem) ||
+        check_spec(batch, &draft->spec, problem))
+        return -EINVAL;
+    submission->cookie = draft;
+    copy_terms(submission, &draft->spec, batch->request->owner);
+    gather_tags(draft);
+    if (gather_needs(draft, problem) || gather_dependencies(draft, problem))
+        return -EINVAL;
+    return priority_resolve(batch->engine, &draft->spec.priority, &submission->priority, problem);
+}
+
+static void note_name(struct batch *batch, const char *name, size_t index)
+{
+    if (!name || index + 1 == batch->request->count)
+        return;
+    if (!batch->indexes)
+        batch->indexes = json_object();
+
+    bool is_taken = json_object_get(batch->indexes, name);
+
+    json_object_set_new(batch->indexes, name, json_integer(is_taken ? AMBIGUOUS : (int)index));
+}
+
+static int submit_drafts(struct batch *batch, struct draft *drafts, struct submission *submissions,
+                         size_t *culprit, struct problem *problem)
+{
+    size_t count = batch->request->count;
+
+    for (size_t i = 0; i < count; i++) {
+        drafts[i].batch = batch;
+        drafts[i].submission = &submissions[i];
+        drafts[i].object = batch->request->jobs[i];
+        if (prepare(&drafts[i], problem)) {
+            *culprit = i;
+            return -EINVAL;
+        }
+        note_name(batch, drafts[i].spec.name, i);
+    }
+
+    struct moment now = clock_now();
+
+    batch->submitted_us = now.wall_us;
+    engine_touch(batch->engine);
+    return scheduler_submit(batch->engine->scheduler, submissions, count, now, culprit, problem);
+}
+
+int submit_batch(struct engine *engine, const struct batch_request *request,
+                 struct receipt *receipts, size_t *culprit, struct problem *problem)
+{
+    struct batch batch = {
+        .engine = engine,
+        .request = request,
+        .defaults.object = request->defaults,
+    };
+
+    *culprit = NO_CULPRIT;
+    if (spec_read_defaults(&batch.default_spec, request->defaults, problem))
+        return problem_prefix(problem, "in defaults, ");
+
+    struct draft *drafts = xcalloc(request->count, sizeof *drafts);
+    struct submission *submissions = xcalloc(request->count, sizeof *submissions);
+    int err = submit_drafts(&batch, drafts, submissions, culprit, problem);
+
+    for (size_t i = 0; i < request->count; i++) {
+        receipts[i] = (struct receipt){ submissions[i].id, submissions[i].duplicate };
+        free(drafts[i].needs);
+        free(drafts[i].dependencies);
+        free(drafts[i].tags);
+    }
+    free(submissions);
+    free(drafts);
+    json_decref(batch.indexes);
+    return err;
+}
+
+void submit_record(struct engine *engine, const struct job *job, void *cookie)
+{
+    struct draft *draft = cookie;
+    struct job_progress progress = job_get_progress(job);
+    const struct job_source source = {
+        .spec = &draft->spec,
+        .terms = &draft->submission->terms,
+        .object = draft->object,
+        .defaults = &draft->batch->defaults,
+    };
+
+    store_add_job(engine->parts.store, job_get_id(job), &progress, &source,
+                  draft->batch->submitted_us);
+}

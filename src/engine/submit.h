@@ -1,0 +1,31 @@
+/* Takes submitted JSON to the scheduler and the store. */
+#pragma once
+
+#include "engine/engine.h"
+
+struct receipt {
+    job_id id;
+    bool duplicate;
+};
+
+struct batch_request {
+    uid_t owner;
+    bool may_use_http;
+    json_t *const *jobs; /* the store keeps references: none of this JSON may change afterwards */
+    size_t count;
+    json_t *defaults; /* or NULL */
+};
+
+#define NO_CULPRIT SIZE_MAX
+
+/* Takes all the jobs or none, and fills in a receipt for each. A refusal sets the problem, and
+ * *culprit to the index of the job at fault or to NO_CULPRIT. */
+int submit_batch(struct engine *engine, const struct batch_request *request,
+                 struct receipt *receipts, size_t *culprit, struct problem *problem);
+
+/* The scheduler's effect "added". */
+void submit_record(struct engine *engine, const struct job *job, void *cookie);
+
+/* The number that a priority stands for. */
+int priority_resolve(const struct engine *engine, const struct priority_spec *spec, int *priority,
+                     struct problem *problem);

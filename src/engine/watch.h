@@ -1,0 +1,35 @@
+/* How calls that wait hear of what happens to jobs. */
+#pragma once
+
+#include "engine/engine.h"
+
+/* changed is called from inside the scheduler's event, right after the change has joined the
+ * store's batch. It may end its own watch and read from the store, but must cause no event.
+ * before is NULL for a new job. A zeroed watch is not watching. */
+struct watch {
+    job_id id; /* or 0 for every job */
+    void (*changed)(struct watch *watch, const struct job *job, const struct job_progress *before);
+
+    bool active;
+    union {
+        struct table_link by_id;
+        struct list link;
+    };
+};
+
+void watch_start(struct engine *engine, struct watch *watch);
+void watch_stop(struct engine *engine, struct watch *watch);
+void watches_notify(struct engine *engine, const struct job *job,
+                    const struct job_progress *before);
+
+/* Work that a watch puts off until the scheduler has decided, when any call is allowed again. A
+ * zeroed hook is not set, and setting one twice runs it once. */
+struct hook {
+    void (*run)(struct hook *hook);
+    bool active;
+    struct list link;
+};
+
+void hook_set(struct engine *engine, struct hook *hook);
+void hook_cancel(struct hook *hook);
+void hooks_run(struct engine *engine);
