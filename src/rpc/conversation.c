@@ -1,0 +1,319 @@
+/* Keeps replies in order, and bounds what one connection can have under way. */
+#include "rpc/conversation.h"
+
+#include "base/memory.h"
+#include "rpc/methods.h"
+#include "rpc/subscription.h"
+
+#include <stdlib.h>
+#include <sys/param.h>
+
+#define BATCH_MAX_CALLS 10000
+#define BATCH_MAX_BYTES (64 << 20)
+#define PARKED_MAX_CALLS 65536
+#define LINE_MAX_BYTES (4 << 20)
+
+/* A request and its reply: one call, or a batch of them. */
+struct exchange {
+    struct list link;
+    json_t *request; /* until all its calls have started */
+    bool is_batch;
+    bool is_parked;
+    struct list calls;
+    size_t count;
+    size_t started;
+    size_t answered;
+    size_t bytes;           /* about how much memory it holds */
+    uint64_t mark;          /* the highest of its calls' */
+    struct message message; /* in place of calls */
+};
+
+void conversation_init(struct conversation *conversation)
+{
+    list_init(&conversation->line);
+    list_init(&conversation->parked);
+}
+
+static struct exchange *exchange_of(struct list *link)
+{
+    return CONTAINER_OF(link, struct exchange, link);
+}
+
+static void join_line(struct conversation *conversation, struct exchange *exchange)
+{
+    list_remove(&exchange->link);
+    list_append(&conversation->line, &exchange->link);
+    exchange->is_parked = false;
+    conversation->line_bytes += exchange->bytes;
+}
+
+static struct exchange *exchange_new(struct conversation *conversation, size_t bytes)
+{
+    struct exchange *exchange = xcalloc(1, sizeof *exchange);
+
+    exchange->bytes = bytes + sizeof *exchange + sizeof(struct call);
+    list_init(&exchange->link);
+    list_init(&exchange->calls);
+    join_line(conversation, exchange);
+    return exchange;
+}
+
+static void exchange_free(struct exchange *exchange)
+{
+    for (struct list *link; (link = list_shift(&exchange->calls));) {
+        struct call *call = CONTAINER_OF(link, struct call, link);
+
+        if (call->phase != CALL_ANSWERED)
+            call_clear(call);
+        json_decref(call->id);
+        free(call->reply.text);
+        free(call);
+    }
+    json_decref(exchange->request);
+    free(exchange->message.text);
+    free(exchange);
+}
+
+void conversation_clear(struct conversation *conversation)
+{
+    subscription_end(conversation);
+    list_splice(&conversation->line, &conversation->parked);
+    for (struct list *link; (link = list_shift(&conversation->line));)
+        exchange_free(exchange_of(link));
+}
+
+void conversation_say(struct conversation *conversation, struct message message)
+{
+    exchange_new(conversation, message.size)->message = message;
+    timer_set(conversation->turn, 0);
+}
+
+static int check_batch(const json_t *batch, struct problem *problem)
+{
+    if (json_array_size(batch) == 0)
+        return problem_set(problem, PROBLEM_REQUEST, "the batch is empty");
+    if (json_array_size(batch) > BATCH_MAX_CALLS)
+        return problem_set(problem, PROBLEM_LIMIT, "a batch may have at most %d requests",
+                           BATCH_MAX_CALLS);
+    return 0;
+}
+
+void conversation_take(struct conversation *conversation, json_t *request, size_t size)
+{
+    bool is_batch = json_is_array(request);
+    struct problem problem;
+
+    if (is_batch && check_batch(request, &problem)) {
+        conversation_say(conversation, message_error(json_null(), &problem, NULL));
+        json_decref(request);
+        return;
+    }
+
+    struct exchange *exchange = exchange_new(conversation, size);
+
+    exchange->request = request;
+    exchange->is_batch = is_batch;
+    exchange->count = is_batch ? json_array_size(request) : 1;
+    conversation->open = exchange;
+}
+
+static bool may_start_call(const struct conversation *conversation)
+{
+    return !conversation->holder && conversation->load < LOAD_MAX;
+}
+
+bool conversation_wants_request(const struct conversation *conversation)
+{
+    return may_start_call(conversation) && !conversation->open &&
+           conversation->line_bytes < LINE_MAX_BYTES;
+}
+
+static int load_of(const struct call *call)
+{
+    return MAX(call->method->weight, 1);
+}
+
+static struct call *call_new(struct conversation *conversation, struct exchange *exchange,
+                             const struct method *method, const struct envelope *envelope)
+{
+    struct call *call = xcalloc(1, MAX(method->size, sizeof *call));
+
+    call->method = method;
+    call->conversation = conversation;
+    call->engine = conversation->engine;
+    call->peer = conversation->peer;
+    call->params = json_incref(envelope->params);
+    call->id = json_incref(envelope->id);
+    call->exchange = exchange;
+    list_append(&exchange->calls, &call->link);
+    conversation->load += load_of(call);
+    return call;
+}
+
+static void start_call(struct conversation *conversation, struct exchange *exchange,
+                       json_t *request)
+{
+    static const struct method refused = { 0 };
+    const struct method *method = NULL;
+    struct envelope envelope;
+    struct problem problem;
+    int err = envelope_read(&envelope, request, &problem);
+
+    if (!err && exchange->bytes > BATCH_MAX_BYTES)
+        err = problem_set(&problem, PROBLEM_LIMIT,
+                          "the replies to this batch have passed %d MiB; the call was not made",
+                          BATCH_MAX_BYTES >> 20);
+    if (!err)
+        method = method_find(envelope.method, &problem);
+    if (method)
+        method_start(call_new(conversation, exchange, method, &envelope));
+    else
+        call_refuse(call_new(conversation, exchange, &refused, &envelope), &problem, NULL);
+}
+
+bool conversation_advance(struct conversation *conversation)
+{
+    struct exchange *exchange = conversation->open;
+
+    if (!exchange || !may_start_call(conversation))
+        return false;
+
+    json_t *request = exchange->request;
+
+    start_call(conversation, exchange,
+               exchange->is_batch ? json_array_get(request, exchange->started) : request);
+    if (++exchange->started == exchange->count) {
+        json_decref(request);
+        exchange->request = NULL;
+        conversation->open = NULL;
+    }
+    return true;
+}
+
+static void enter_phase(struct call *call, enum call_phase phase)
+{
+    struct conversation *conversation = call->conversation;
+
+    if (call->phase == CALL_WORKING)
+        conversation->load -= load_of(call);
+    else
+        conversation->parked_count--;
+    if (phase == CALL_PARKED)
+        conversation->parked_count++;
+    call->phase = phase;
+    call_release_others(call);
+}
+
+int conversation_park(struct call *call, struct problem *problem)
+{
+    struct conversation *conversation = call->conversation;
+    struct exchange *exchange = call->exchange;
+
+    if (call->phase == CALL_PARKED)
+        return 0;
+    if (conversation->parked_count == PARKED_MAX_CALLS)
+        return problem_set(problem, PROBLEM_LIMIT,
+                           "a connection may have at most %d calls that wait", PARKED_MAX_CALLS);
+    enter_phase(call, CALL_PARKED);
+    if (!exchange->is_parked) {
+        list_remove(&exchange->link);
+        list_append(&conversation->parked, &exchange->link);
+        exchange->is_parked = true;
+        conversation->line_bytes -= exchange->bytes;
+    }
+    return 0;
+}
+
+void conversation_answered(struct call *call)
+{
+    struct conversation *conversation = call->conversation;
+    struct exchange *exchange = call->exchange;
+
+    enter_phase(call, CALL_ANSWERED);
+    exchange->answered++;
+    exchange->mark = MAX(exchange->mark, call->mark);
+    exchange->bytes += call->reply.size;
+    if (!exchange->is_parked)
+        conversation->line_bytes += call->reply.size;
+    else if (exchange->answered == exchange->count)
+        join_line(conversation, exchange);
+}
+
+/* The store keeps trying, so the change may yet be committed. */
+static void retract_if_uncommitted(struct call *call)
+{
+    struct problem problem;
+
+    if (!(call->method->flags & METHOD_CHANGES) || call->refused ||
+        store_has_committed(call->engine->parts.store, call->mark))
+        return;
+    problem_storage(&problem, call->engine);
+    free(call->reply.text);
+    call->reply = message_error(call->id, &problem, NULL);
+}
+
+static void write_exchange(struct exchange *exchange, struct evbuffer *output)
+{
+    size_t length_before = evbuffer_get_length(output);
+    const char *separator = "[";
+
+    if (exchange->message.text)
+        evbuffer_add(output, exchange->message.text, exchange->message.size);
+    list_for_each(link, &exchange->calls) {
+        struct call *call = CONTAINER_OF(link, struct call, link);
+
+        if (!call->id)
+            continue;
+        retract_if_uncommitted(call);
+        if (exchange->is_batch)
+            evbuffer_add(output, separator, 1);
+        evbuffer_add(output, call->reply.text, call->reply.size);
+        separator = ",";
+    }
+    if (evbuffer_get_length(output) == length_before)
+        return;
+    if (exchange->is_batch)
+        evbuffer_add(output, "]", 1);
+    evbuffer_add(output, "\n", 1);
+}
+
+bool conversation_send(struct conversation *conversation, struct evbuffer *output)
+{
+    const struct store *store = conversation->engine->parts.store;
+
+    while (!list_is_empty(&conversation->line)) {
+        struct exchange *first = exchange_of(conversation->line.next);
+
+        if (first->answered < first->count)
+            return false;
+        if (!store_has_committed(store, first->mark) && !store_error(store))
+            return true;
+        write_exchange(first, output);
+        list_shift(&conversation->line);
+        conversation->line_bytes -= first->bytes;
+        exchange_free(first);
+    }
+    return false;
+}
+
+void conversation_abandon(struct conversation *conversation)
+{
+    struct problem problem;
+
+    subscription_end(conversation);
+    problem_set(&problem, PROBLEM_UNAVAILABLE, "the connection is closing");
+    list_for_each_safe(exchange_link, &conversation->parked) {
+        list_for_each(link, &exchange_of(exchange_link)->calls) {
+            struct call *call = CONTAINER_OF(link, struct call, link);
+
+            if (call->phase == CALL_PARKED)
+                call_refuse(call, &problem, NULL);
+        }
+    }
+}
+
+bool conversation_is_idle(const struct conversation *conversation)
+{
+    return list_is_empty(&conversation->line) && list_is_empty(&conversation->parked) &&
+           !conversation->subscription;
+}

@@ -1,0 +1,56 @@
+/* The requests of one connection and their replies, apart from the socket.
+ *
+ * Calls start in order, and replies leave in order, each once what it reports is committed. A
+ * request with a parked call steps out of the line, and joins its end when it is answered. */
+#pragma once
+
+#include "rpc/call.h"
+
+#include <event2/buffer.h>
+
+struct host;
+struct subscription;
+
+struct conversation {
+    struct engine *engine;
+    const struct peer *peer;
+    const struct host *host;
+    struct event *turn; /* a timer, set to 0 when there is something new to do */
+
+    struct subscription *subscription; /* or NULL */
+    struct call *holder;               /* see call_hold_others */
+
+    struct list line;
+    struct list parked;
+    struct exchange *open; /* the request that still has calls to start */
+    size_t line_bytes;
+    size_t parked_count;
+    int load;
+};
+
+/* Set the first four members, and zero the rest. */
+void conversation_init(struct conversation *conversation);
+void conversation_clear(struct conversation *conversation);
+
+/* Starts the next call of the open request if it may, and tells whether it did. */
+bool conversation_advance(struct conversation *conversation);
+
+bool conversation_wants_request(const struct conversation *conversation);
+
+/* Opens a request, and takes the reference. size is that of its text. */
+void conversation_take(struct conversation *conversation, json_t *request, size_t size);
+
+/* Adds a message that answers no call to the end of the line. */
+void conversation_say(struct conversation *conversation, struct message message);
+
+/* Moves the replies that are due to output. Returns whether the next awaits only a commit. */
+bool conversation_send(struct conversation *conversation, struct evbuffer *output);
+
+/* Refuses the parked calls and ends the subscription, when nobody will hear of them. */
+void conversation_abandon(struct conversation *conversation);
+
+bool conversation_is_idle(const struct conversation *conversation);
+
+/* For call.c. */
+int conversation_park(struct call *call, struct problem *problem);
+void conversation_answered(struct call *call);

@@ -1,0 +1,155 @@
+/* Finds where each value ends by following only strings and brackets. The rest is jansson's. */
+#include "rpc/framing.h"
+
+#include "base/memory.h"
+#include "job/job.h"
+
+#include <errno.h>
+#include <limits.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define BYTE_ORDER_MARK "\xEF\xBB\xBF"
+#define PARSE_FLAGS (JSON_DECODE_ANY | JSON_ALLOW_NUL | JSON_REJECT_DUPLICATES)
+#define ALWAYS_TRIED_BYTES 4096
+
+/* What jansson allocates for the things that these characters begin. */
+static const unsigned char memory_for[UCHAR_MAX + 1] = {
+    ['{'] = 200, ['['] = 104, ['"'] = 48, [':'] = 80, [','] = 48,
+};
+
+char *framing_reserve(struct framing *framing, size_t size)
+{
+    if (framing->start > 0) {
+        framing->end -= framing->start;
+        memmove(framing->data, framing->data + framing->start, framing->end);
+        framing->start = 0;
+    }
+    framing->data = array_reserve(framing->data, &framing->capacity, framing->end + size, 1);
+    return framing->data + framing->end;
+}
+
+void framing_add(struct framing *framing, size_t size)
+{
+    framing->end += size;
+}
+
+void framing_clear(struct framing *framing)
+{
+    free(framing->data);
+    *framing = (struct framing){ 0 };
+}
+
+static bool is_blank(char byte)
+{
+    return byte == ' ' || byte == '\n' || byte == '\r' || byte == '\t';
+}
+
+/* Takes one more byte, and tells whether the value ends with it. */
+static bool advance(struct frame *frame, char byte)
+{
+    frame->size++;
+    if (frame->in_string) {
+        frame->in_string = frame->escaped || byte != '"';
+        frame->escaped = !frame->escaped && byte == '\\';
+        return false;
+    }
+    frame->memory += memory_for[(unsigned char)byte];
+    if (byte == '"')
+        frame->in_string = true;
+    else if (byte == '{' || byte == '[')
+        frame->depth++;
+    else if (byte == '}' || byte == ']')
+        return --frame->depth <= 0;
+    return frame->depth == 0 && is_blank(byte);
+}
+
+static bool is_within_limits(const struct frame *frame)
+{
+    return frame->size <= REQUEST_MAX_BYTES && frame->depth <= REQUEST_MAX_DEPTH &&
+           frame->memory <= REQUEST_MAX_MEMORY;
+}
+
+static int refuse_excess(const struct frame *frame, struct problem *problem)
+{
+    if (frame->size > REQUEST_MAX_BYTES)
+        return problem_set(problem, PROBLEM_LIMIT, "a request may have at most %d MiB",
+                           REQUEST_MAX_BYTES >> 20);
+    if (frame->depth > REQUEST_MAX_DEPTH)
+        return problem_set(problem, PROBLEM_LIMIT, "a request may be at most %d levels deep",
+                           REQUEST_MAX_DEPTH);
+    return problem_set(problem, PROBLEM_LIMIT,
+                       "the request has so many values that it would take over %d MiB to parse",
+                       REQUEST_MAX_MEMORY >> 20);
+}
+
+/* Returns whether the frame is whole. */
+static bool scan(struct framing *framing)
+{
+    struct frame frame = framing->frame;
+    bool whole = false;
+
+    while (frame.size == 0 && framing->start < framing->end &&
+           is_blank(framing->data[framing->start]))
+        framing->start++;
+    for (size_t i = framing->start + frame.size; i < framing->end; i++) {
+        whole = advance(&frame, framing->data[i]);
+        if (whole || !is_within_limits(&frame))
+            break;
+    }
+    framing->frame = frame;
+    return whole;
+}
+
+/* Someone who has typed a broken line should hear so, although its brackets never close. Trying a
+ * long frame only when it has doubled keeps the cost linear. */
+static bool is_worth_trying(struct framing *framing)
+{
+    struct frame *frame = &framing->frame;
+
+    if (framing->data[framing->end - 1] != '\n' || frame->size < frame->next_trial)
+        return false;
+    if (frame->size > ALWAYS_TRIED_BYTES)
+        frame->next_trial = 2 * frame->size;
+    return true;
+}
+
+static json_t *parse(const char *text, size_t size, json_error_t *error)
+{
+    const size_t mark_size = strlen(BYTE_ORDER_MARK);
+
+    if (size >= mark_size && memcmp(text, BYTE_ORDER_MARK, mark_size) == 0)
+        return json_loadb(text + mark_size, size - mark_size, PARSE_FLAGS, error);
+    return json_loadb(text, size, PARSE_FLAGS, error);
+}
+
+int framing_next(struct framing *framing, bool at_end, json_t **value, size_t *size,
+                 struct problem *problem)
+{
+    struct frame *frame = &framing->frame;
+    bool whole = scan(framing) || at_end;
+    json_error_t error;
+
+    if (frame->size == 0) {
+        framing_clear(framing);
+        return -EAGAIN;
+    }
+    if (!is_within_limits(frame))
+        return refuse_excess(frame, problem);
+    if (!whole && !is_worth_trying(framing))
+        return -EAGAIN;
+
+    json_t *parsed = parse(framing->data + framing->start, frame->size, &error);
+
+    if (!parsed && !whole && json_error_code(&error) == json_error_premature_end_of_input)
+        return -EAGAIN;
+    if (!parsed)
+        return problem_set(problem, PROBLEM_PARSE,
+                           "the request is not JSON: %s (line %d, column %d)", error.text,
+                           error.line, error.column);
+    *value = parsed;
+    *size = frame->size;
+    framing->start += frame->size;
+    *frame = (struct frame){ 0 };
+    return 0;
+}

@@ -1,0 +1,41 @@
+/* Cuts a stream of bytes into JSON values, and refuses one that is past the limits before jansson
+ * is given it. Each byte is looked at once, however the stream is broken up. */
+#pragma once
+
+#include "base/problem.h"
+
+#include <jansson.h>
+#include <stdbool.h>
+
+#define REQUEST_MAX_MEMORY (128 << 20)
+
+/* What is known of the value being received. */
+struct frame {
+    size_t size;
+    size_t memory; /* an estimate of what parsing it will take */
+    size_t next_trial;
+    int depth;
+    bool in_string;
+    bool escaped;
+};
+
+/* Zeroed, it is ready. */
+struct framing {
+    char *data;
+    size_t capacity;
+    size_t start; /* of the frame */
+    size_t end;
+    struct frame frame;
+};
+
+/* Where to put up to size more bytes. Tell framing_add how many there were. */
+char *framing_reserve(struct framing *framing, size_t size);
+void framing_add(struct framing *framing, size_t size);
+
+/* Returns 0 with a new reference to the next value and its size as text, -EAGAIN if no whole value
+ * is left, or -EINVAL with the problem set, after which the stream makes no more sense. */
+int framing_next(struct framing *framing, bool at_end, json_t **value, size_t *size,
+                 struct problem *problem);
+
+/* Drops what has been added. */
+void framing_clear(struct framing *framing);

@@ -1,0 +1,167 @@
+/* The shapes of JSON-RPC 2.0. */
+#include "rpc/message.h"
+
+#include "base/memory.h"
+#include "base/text.h"
+#include "job/members.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+static const struct {
+    int code;
+    const char *kind;
+} errors[] = {
+    [PROBLEM_PARSE] = { -32700, "parse" },    [PROBLEM_REQUEST] = { -32600, "request" },
+    [PROBLEM_METHOD] = { -32601, "method" },  [PROBLEM_PARAMS] = { -32602, "params" },
+    [PROBLEM_NOT_FOUND] = { 1, "not_found" }, [PROBLEM_FORBIDDEN] = { 2, "forbidden" },
+    [PROBLEM_CONFLICT] = { 3, "conflict" },   [PROBLEM_LIMIT] = { 4, "limit" },
+    [PROBLEM_STORAGE] = { 5, "storage" },     [PROBLEM_UNAVAILABLE] = { 6, "unavailable" },
+};
+
+struct request {
+    const char *version;
+    json_t *id;
+    const char *method;
+    json_t *params;
+};
+
+static const struct member request_members[] = {
+    { "jsonrpc", read_text, offsetof(struct request, version) },
+    { "id", read_any, offsetof(struct request, id) },
+    { "method", read_text, offsetof(struct request, method) },
+    { "params", read_any, offsetof(struct request, params) },
+};
+
+static bool is_id(const json_t *value)
+{
+    return json_is_string(value) || json_is_number(value) || json_is_null(value);
+}
+
+static int check_request(struct request *request, json_t *object, struct problem *problem)
+{
+    if (!json_is_object(object))
+        return problem_set(problem, PROBLEM_REQUEST,
+                           "a request is an object, such as {\"method\": \"status\"}");
+    if (members_read(object, request_members, ARRAY_LEN(request_members), request, NULL, problem))
+        return problem_prefix(problem, "in the request, ");
+    if (request->version && strcmp(request->version, "2.0") != 0)
+        return problem_set(problem, PROBLEM_REQUEST, "jsonrpc must be \"2.0\"");
+    if (request->id && !is_id(request->id))
+        return problem_set(problem, PROBLEM_REQUEST, "id must be a string, a number or null");
+    if (!request->method)
+        return problem_set(problem, PROBLEM_REQUEST, "the request has no method");
+    if (request->params && !json_is_object(request->params) && !json_is_array(request->params))
+        return problem_set(problem, PROBLEM_REQUEST, "params must be an object");
+    return 0;
+}
+
+int envelope_read(struct envelope *envelope, json_t *object, struct problem *problem)
+{
+    struct request request = { 0 };
+    json_t *id = json_object_get(object, "id");
+
+    *envelope = (struct envelope){ .id = is_id(id) ? id : json_null() };
+    if (check_request(&request, object, problem)) {
+        problem->kind = PROBLEM_REQUEST;
+        return -EINVAL;
+    }
+    if (request.version && !id)
+        envelope->id = NULL;
+    if (json_array_size(request.params) > 0)
+        return problem_field(problem, "params", "parameters go by name: params must be an object");
+    envelope->method = request.method;
+    envelope->params = json_is_object(request.params) ? request.params : NULL;
+    return 0;
+}
+
+/* With jansson's 17 digits, 0.1 would come back as 0.10000000000000001. */
+static bool fits_15_digits(json_t *value) /* NOLINT(misc-no-recursion): the depth is limited */
+{
+    const char *key;
+    json_t *inner;
+    size_t i;
+
+    if (json_is_real(value)) {
+        char text[32];
+
+        snprintf(text, sizeof text, "%.15g", json_real_value(value));
+        return strtod(text, NULL) == json_real_value(value);
+    }
+    json_array_foreach(value, i, inner) {
+        if (!fits_15_digits(inner))
+            return false;
+    }
+    json_object_foreach(value, key, inner) {
+        if (!fits_15_digits(inner))
+            return false;
+    }
+    return true;
+}
+
+static int append(const char *text, size_t size, void *arg)
+{
+    struct message *message = arg;
+
+    if (message->size + size > MESSAGE_MAX_BYTES)
+        return -1;
+    message->text = array_reserve(message->text, &message->capacity, message->size + size, 1);
+    memcpy(message->text + message->size, text, size);
+    message->size += size;
+    return 0;
+}
+
+/* Takes the reference. Returns whether the text is within the limit. */
+static bool write_out(json_t *value, struct message *message)
+{
+    size_t flags = JSON_COMPACT | JSON_REAL_PRECISION(fits_15_digits(value) ? 15 : 17);
+    int err = json_dump_callback(must(value), append, message, flags);
+
+    json_decref(value);
+    return !err;
+}
+
+static json_t *reply_with(json_t *id, const char *member, json_t *value)
+{
+    return json_pack("{s:s, s:O, s:o}", "jsonrpc", "2.0", "id", id, member, value);
+}
+
+struct message message_error(json_t *id, const struct problem *problem, json_t *detail)
+{
+    json_t *data = json_pack("{s:s}", "kind", errors[problem->kind].kind);
+    struct message message = { 0 };
+
+    if (problem->kind == PROBLEM_PARAMS && problem->field[0])
+        json_object_set_new(data, "field", text_to_json(problem->field));
+    json_object_update_new(data, detail);
+
+    json_t *error = json_pack("{s:i, s:o, s:o}", "code", errors[problem->kind].code, "message",
+                              text_to_json(problem->message), "data", data);
+
+    write_out(reply_with(id, "error", error), &message);
+    return message;
+}
+
+struct message message_result(json_t *id, json_t *result)
+{
+    struct message message = { 0 };
+    struct problem problem;
+
+    if (write_out(reply_with(id, "result", result), &message))
+        return message;
+    free(message.text);
+    problem_set(&problem, PROBLEM_LIMIT, "the reply would have over %d MiB; ask for less at once",
+                MESSAGE_MAX_BYTES >> 20);
+    return message_error(id, &problem, NULL);
+}
+
+struct message message_notification(const char *method, json_t *params)
+{
+    struct message message = { 0 };
+
+    write_out(json_pack("{s:s, s:s, s:o}", "jsonrpc", "2.0", "method", method, "params", params),
+              &message);
+    return message;
+}

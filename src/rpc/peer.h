@@ -1,0 +1,50 @@
+/* Who is asking, and what they may do. */
+#pragma once
+
+#include "base/problem.h"
+
+#include <stdbool.h>
+#include <stdint.h>
+#include <sys/types.h>
+
+#define NO_UID ((uid_t)-1)
+#define NO_GID ((gid_t)-1)
+
+struct access_policy {
+    uid_t daemon_uid;
+    bool many_users;
+    gid_t socket_group; /* these two may be NO_GID */
+    gid_t admin_group;
+    const char *socket_group_name;
+    bool root_jobs;
+    bool http_admins_only;
+    int64_t max_clients;
+};
+
+/* What the user database said when the connection was made. */
+struct account {
+    uid_t uid;
+    char *name; /* the number, for a user who is not in the database */
+    gid_t *groups;
+    int group_count;
+};
+
+/* These two block. account_find returns NO_UID if there is no such user. */
+void account_look_up(struct account *account, uid_t uid);
+uid_t account_find(const char *name);
+void account_clear(struct account *account);
+
+struct peer {
+    const struct access_policy *policy;
+    const struct account *account;
+    uid_t uid;
+};
+
+bool peer_is_admin(const struct peer *peer);
+
+/* Whether the peer may see all of this user's jobs, and change them. */
+bool peer_acts_for(const struct peer *peer, uid_t owner);
+
+/* Each returns 0, or -EINVAL with a problem that says what to do. */
+int peer_check_admin(const struct peer *peer, const char *action, struct problem *problem);
+int peer_check_submitter(const struct peer *peer, struct problem *problem);

@@ -1,0 +1,144 @@
+/* get and list. */
+#include "rpc/methods.h"
+#include "rpc/report.h"
+#include "rpc/scan.h"
+
+#include <errno.h>
+
+#define PAGE_DEFAULT_JOBS 100
+#define PAGE_MAX_JOBS 1000
+
+struct get {
+    struct call call;
+    job_id id;
+    bool wants_spec;
+    struct reports reports;
+};
+
+static void on_job_read(void *arg, const struct stored_job *job, size_t count, bool committed)
+{
+    struct get *get = arg;
+    struct call *call = &get->call;
+    json_t *report = reports_get(&get->reports, call, job, 0);
+
+    (void)count;
+    (void)committed;
+    call->read = NULL;
+    if (!report) {
+        report_missing(call, get->id);
+        return;
+    }
+    if (peer_acts_for(call->peer, job->owner)) {
+        json_object_set_new(report, "history", report_history(job));
+        if (get->wants_spec)
+            json_object_set_new(report, "spec", spec_merge(&job->spec, job->object, job->defaults));
+    }
+    call_answer_now(call, report);
+}
+
+static int start_get(struct call *call, struct problem *problem)
+{
+    static const struct member members[] = {
+        { "id", read_id, offsetof(struct get, id) },
+        { "spec", read_bool, offsetof(struct get, wants_spec) },
+    };
+    struct get *get = (struct get *)call;
+
+    if (CALL_READ_PARAMS(call, members, problem) || !call_find_job(call, get->id, problem))
+        return -EINVAL;
+    reports_read(&get->reports, call, &get->id, 1, READ_HISTORY | (get->wants_spec ? READ_SPEC : 0),
+                 on_job_read);
+    return 0;
+}
+
+static void clear_get(struct call *call)
+{
+    reports_clear(&((struct get *)call)->reports);
+}
+
+const struct method get_method = {
+    .name = "get",
+    .size = sizeof(struct get),
+    .weight = WEIGHT_OF_A_READ,
+    .start = start_get,
+    .clear = clear_get,
+};
+
+struct page {
+    struct scan scan;
+    int64_t limit;
+    job_id ids[PAGE_MAX_JOBS];
+    size_t count;
+    bool has_more;
+    struct reports reports;
+};
+
+static void on_page_read(void *arg, const struct stored_job *jobs, size_t count, bool committed)
+{
+    struct page *page = arg;
+    struct call *call = &page->scan.call;
+    json_t *reports = json_array();
+    bool has_more = page->has_more || count < page->count;
+
+    (void)committed;
+    call->read = NULL;
+
+    /* A job found in an early slice of the scan may have changed since. */
+    for (size_t i = 0; i < count; i++) {
+        if (jobs[i].found && selector_has_state(&page->scan.selector, jobs[i].state))
+            json_array_append_new(reports, reports_get(&page->reports, call, jobs, i));
+    }
+
+    json_t *next = has_more ? json_integer((json_int_t)page->ids[count - 1]) : json_null();
+
+    call_answer_now(call, json_pack("{s:o, s:o}", "jobs", reports, "next", next));
+}
+
+static void read_page(struct call *call)
+{
+    struct page *page = (struct page *)call;
+
+    reports_read(&page->reports, call, page->ids, page->count, READ_PAGE, on_page_read);
+}
+
+static bool add_to_page(struct scan *scan, struct job *job)
+{
+    struct page *page = (struct page *)scan;
+
+    page->has_more = page->count == (size_t)page->limit;
+    if (!page->has_more)
+        page->ids[page->count++] = job_get_id(job);
+    return !page->has_more;
+}
+
+static int start_list(struct call *call, struct problem *problem)
+{
+    static const struct member members[] = {
+        SCAN_MEMBERS,
+        { "limit", read_integer, offsetof(struct page, limit), 1, PAGE_MAX_JOBS },
+        { "before", read_id, offsetof(struct page, scan.cursor) },
+    };
+    struct page *page = (struct page *)call;
+
+    page->limit = PAGE_DEFAULT_JOBS;
+    page->scan.visit = add_to_page;
+    page->scan.done = read_page;
+    if (CALL_READ_PARAMS(call, members, problem))
+        return -EINVAL;
+    return scan_start(&page->scan, SELECT_TO_SEE, problem);
+}
+
+static void clear_list(struct call *call)
+{
+    scan_clear(call);
+    reports_clear(&((struct page *)call)->reports);
+}
+
+const struct method list_method = {
+    .name = "list",
+    .size = sizeof(struct page),
+    .flags = METHOD_NAMES_USER,
+    .weight = LOAD_MAX / 2,
+    .start = start_list,
+    .clear = clear_list,
+};

@@ -1,0 +1,247 @@
+/* Checks selectors and matches jobs against them, from what the scheduler holds in memory. */
+#include "rpc/selector.h"
+
+#include "base/memory.h"
+#include "engine/users.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/param.h>
+
+int read_states(const struct member *member, json_t *value, void *field, struct problem *problem)
+{
+    size_t count = json_is_array(value) ? json_array_size(value) : 1;
+
+    if (count == 0)
+        return member_refuse(member, "a state or a list of at least one", problem);
+    for (size_t i = 0; i < count; i++) {
+        const json_t *item = json_is_array(value) ? json_array_get(value, i) : value;
+        int state = member_choice(member, item, job_state_names, JOB_STATE_COUNT, problem);
+
+        if (state < 0)
+            return -EINVAL;
+        *(unsigned *)field |= 1U << state;
+    }
+    return 0;
+}
+
+int user_resolve(const struct engine *engine, const json_t *user, uid_t *uid,
+                 struct problem *problem)
+{
+    json_int_t number = json_integer_value(user);
+
+    if (json_is_string(user) && !users_find(engine, json_string_value(user), uid))
+        return problem_field(problem, "user", "there is no user \"%.80s\"",
+                             json_string_value(user));
+    if (json_is_string(user))
+        return 0;
+    if (!json_is_integer(user) || number < 0 || number >= NO_UID)
+        return problem_field(problem, "user", "user must be a name or a uid");
+    *uid = number;
+    return 0;
+}
+
+static int read_range(struct call *call, const json_t *item, enum selector_use use,
+                      struct id_range *range, struct problem *problem)
+{
+    bool is_pair = json_array_size(item) == 2;
+    json_int_t first = json_integer_value(is_pair ? json_array_get(item, 0) : item);
+    json_int_t last = json_integer_value(is_pair ? json_array_get(item, 1) : item);
+
+    if (first < 1 || last < first)
+        return problem_field(problem, "ids", "ids must hold ids, and ranges such as [4, 9]");
+    *range = (struct id_range){ first, last };
+    if (is_pair)
+        return 0;
+    if (use == SELECT_TO_CHANGE)
+        return call_find_own_job(call, first, problem) ? 0 : -EINVAL;
+    return call_find_job(call, first, problem) ? 0 : -EINVAL;
+}
+
+static int compare_ranges(const void *a, const void *b)
+{
+    job_id left = ((const struct id_range *)a)->first;
+    job_id right = ((const struct id_range *)b)->first;
+
+    return (left > right) - (left < right);
+}
+
+static void merge_ranges(struct selector *selector, size_t count)
+{
+    struct id_range *ranges = selector->ranges;
+    size_t kept = 0;
+
+    qsort(ranges, count, sizeof *ranges, compare_ranges);
+    for (size_t i = 0; i < count; i++) {
+        if (kept > 0 && ranges[i].first <= ranges[kept - 1].last + 1)
+            ranges[kept - 1].last = MAX(ranges[kept - 1].last, ranges[i].last);
+        else
+            ranges[kept++] = ranges[i];
+    }
+    selector->range_count = kept;
+}
+
+static int resolve_ids(struct selector *selector, struct call *call, enum selector_use use,
+                       struct problem *problem)
+{
+    size_t count = json_array_size(selector->ids);
+
+    selector->ranges = xcalloc(count + 1, sizeof *selector->ranges);
+    for (size_t i = 0; i < count; i++) {
+        if (read_range(call, json_array_get(selector->ids, i), use, &selector->ranges[i], problem))
+            return -EINVAL;
+    }
+    if (!selector->ids)
+        selector->ranges[count++] = (struct id_range){ 1, INT64_MAX };
+    merge_ranges(selector, count);
+    return 0;
+}
+
+static int resolve_owner(struct selector *selector, enum selector_use use, struct problem *problem)
+{
+    const struct peer *peer = selector->peer;
+    bool is_confined = use == SELECT_TO_CHANGE && !peer_is_admin(peer);
+
+    selector->owner = is_confined || (use != SELECT_TO_SEE && !selector->ids) ? peer->uid : NO_UID;
+    if (selector->user && user_resolve(selector->engine, selector->user, &selector->owner, problem))
+        return -EINVAL;
+    if (is_confined && selector->owner != peer->uid)
+        return peer_check_admin(peer, "change other users' jobs", problem);
+    return 0;
+}
+
+static bool is_empty(const struct selector *selector)
+{
+    return !selector->ids && !selector->states && !selector->name && !selector->tag &&
+           !selector->queue && !selector->pool && !selector->executor && !selector->user;
+}
+
+int selector_resolve(struct selector *selector, struct call *call, enum selector_use use,
+                     struct problem *problem)
+{
+    selector->engine = call->engine;
+    selector->peer = call->peer;
+    selector->name_hash = label_hash(selector->name);
+    selector->tag_hash = label_hash(selector->tag);
+
+    if (use == SELECT_TO_CHANGE && is_empty(selector) && !selector->all)
+        return problem_field(problem, "ids",
+                             "say which jobs to %s: give ids or another selector, or \"all\": true",
+                             call->method->name);
+    if (selector->executor && !scheduler_find_executor(call->engine->scheduler, selector->executor))
+        return problem_field(problem, "executor", "there is no executor \"%.80s\"",
+                             selector->executor);
+    if (resolve_owner(selector, use, problem))
+        return -EINVAL;
+    return resolve_ids(selector, call, use, problem);
+}
+
+void selector_clear(struct selector *selector)
+{
+    free(selector->ranges);
+}
+
+/* The index of the first range that ends at or after id; range_count if none does. */
+static size_t range_reaching(const struct selector *selector, job_id id)
+{
+    size_t low = 0;
+    size_t high = selector->range_count;
+
+    while (low < high) {
+        size_t middle = low + (high - low) / 2;
+
+        if (selector->ranges[middle].last < id)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+static bool has_id(const struct selector *selector, job_id id)
+{
+    size_t index = range_reaching(selector, id);
+
+    return index < selector->range_count && selector->ranges[index].first <= id;
+}
+
+struct job *selector_above(const struct selector *selector, job_id id)
+{
+    for (;;) {
+        struct job *job = scheduler_above(selector->engine->scheduler, id);
+
+        if (!job || has_id(selector, job_get_id(job)))
+            return job;
+
+        size_t next = range_reaching(selector, job_get_id(job));
+
+        if (next == selector->range_count)
+            return NULL;
+        id = selector->ranges[next].first - 1;
+    }
+}
+
+struct job *selector_below(const struct selector *selector, job_id id)
+{
+    for (;;) {
+        struct job *job = scheduler_below(selector->engine->scheduler, id);
+
+        if (!job || has_id(selector, job_get_id(job)))
+            return job;
+
+        size_t next = range_reaching(selector, job_get_id(job));
+
+        if (next == 0)
+            return NULL;
+        id = selector->ranges[next - 1].last + 1;
+    }
+}
+
+/* These are hidden in other users' jobs, and what is hidden never matches. */
+static bool matches_labels(const struct selector *selector, const struct job *job)
+{
+    if (!selector->name && !selector->tag && !selector->queue)
+        return true;
+    if (selector->name && !job_has_name(job, selector->name_hash))
+        return false;
+    if (selector->tag && !job_has_tag(job, selector->tag_hash))
+        return false;
+    if (selector->queue &&
+        (!job_get_queue(job) || strcmp(job_get_queue(job), selector->queue) != 0))
+        return false;
+    return peer_acts_for(selector->peer, job_get_owner(job));
+}
+
+static bool matches_executor(const struct selector *selector, int priority)
+{
+    const struct scheduler *scheduler = selector->engine->scheduler;
+
+    return !selector->executor ||
+           strcmp(scheduler_executor_of(scheduler, priority)->name, selector->executor) == 0;
+}
+
+bool selector_has_state(const struct selector *selector, enum job_state state)
+{
+    return !selector->states || selector->states & 1U << state;
+}
+
+bool selector_matched(const struct selector *selector, const struct job *job,
+                      const struct job_progress *progress)
+{
+    if (!selector_has_state(selector, progress->state))
+        return false;
+    if (selector->owner != NO_UID && job_get_owner(job) != selector->owner)
+        return false;
+    if (selector->pool && !job_needs_pool(job, selector->pool))
+        return false;
+    return has_id(selector, job_get_id(job)) && matches_labels(selector, job) &&
+           matches_executor(selector, progress->priority);
+}
+
+bool selector_matches(const struct selector *selector, const struct job *job)
+{
+    struct job_progress progress = job_get_progress(job);
+
+    return selector_matched(selector, job, &progress);
+}

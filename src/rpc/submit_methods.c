@@ -1,0 +1,128 @@
+/* submit and submit_many. */
+#include "rpc/submit_methods.h"
+
+#include "base/memory.h"
+#include "engine/users.h"
+#include "rpc/methods.h"
+
+#include <errno.h>
+#include <stdlib.h>
+
+static int submit_for(struct call *call, struct batch_request *request, struct receipt *receipts,
+                      size_t *culprit, struct problem *problem)
+{
+    const struct peer *peer = call->peer;
+
+    *culprit = NO_CULPRIT;
+    if (peer_check_submitter(peer, problem) || engine_check_room(call->engine, problem))
+        return -EINVAL;
+    request->owner = peer->uid;
+    request->may_use_http = !peer->policy->http_admins_only || peer_is_admin(peer);
+    users_remember(call->engine, peer->uid, peer->account->name);
+    return submit_batch(call->engine, request, receipts, culprit, problem);
+}
+
+int submit_params(struct call *call, struct receipt *receipt, struct problem *problem)
+{
+    struct batch_request request = { .jobs = &call->params, .count = 1 };
+    size_t culprit;
+
+    if (!call->params)
+        call->params = json_object();
+    return submit_for(call, &request, receipt, &culprit, problem);
+}
+
+static json_t *report_receipt(const struct receipt *receipt)
+{
+    return json_pack("{s:I, s:b}", "id", (json_int_t)receipt->id, "duplicate", receipt->duplicate);
+}
+
+static int start_submit(struct call *call, struct problem *problem)
+{
+    struct receipt receipt;
+
+    if (submit_params(call, &receipt, problem))
+        return -EINVAL;
+    call_answer(call, report_receipt(&receipt));
+    return 0;
+}
+
+const struct method submit_method = {
+    .name = "submit",
+    .flags = METHOD_CHANGES,
+    .start = start_submit,
+};
+
+struct submit_many {
+    struct call call;
+    json_t *list;
+    json_t *defaults;
+    json_t **jobs;
+    struct receipt *receipts;
+};
+
+static void answer_batch(struct submit_many *many)
+{
+    json_t *receipts = json_array();
+
+    for (size_t i = 0; i < json_array_size(many->list); i++)
+        json_array_append_new(receipts, report_receipt(&many->receipts[i]));
+    call_answer(&many->call, json_pack("{s:o}", "jobs", receipts));
+}
+
+static int start_submit_many(struct call *call, struct problem *problem)
+{
+    static const struct member members[] = {
+        { "jobs", read_array, offsetof(struct submit_many, list) },
+        { "defaults", read_object, offsetof(struct submit_many, defaults) },
+    };
+    struct submit_many *many = (struct submit_many *)call;
+
+    if (CALL_READ_PARAMS(call, members, problem))
+        return -EINVAL;
+    if (!many->list)
+        return problem_field(problem, "jobs", "submit_many needs jobs, a list");
+
+    size_t count = json_array_size(many->list);
+    size_t culprit;
+
+    if (count > BATCH_MAX_JOBS)
+        return problem_set(problem, PROBLEM_LIMIT, "a batch may have at most %d jobs",
+                           BATCH_MAX_JOBS);
+    many->jobs = xcalloc(count + 1, sizeof(json_t *));
+    many->receipts = xcalloc(count + 1, sizeof *many->receipts);
+    for (size_t i = 0; i < count; i++)
+        many->jobs[i] = json_array_get(many->list, i);
+
+    struct batch_request request = {
+        .jobs = many->jobs,
+        .count = count,
+        .defaults = json_object_size(many->defaults) > 0 ? many->defaults : NULL,
+    };
+
+    if (submit_for(call, &request, many->receipts, &culprit, problem) == 0) {
+        answer_batch(many);
+        return 0;
+    }
+    if (culprit == NO_CULPRIT)
+        return -EINVAL;
+    problem_prefix(problem, "jobs[%zu]: ", culprit);
+    call_refuse(call, problem, json_pack("{s:I}", "index", (json_int_t)culprit));
+    return 0;
+}
+
+static void clear_submit_many(struct call *call)
+{
+    struct submit_many *many = (struct submit_many *)call;
+
+    free(many->jobs);
+    free(many->receipts);
+}
+
+const struct method submit_many_method = {
+    .name = "submit_many",
+    .size = sizeof(struct submit_many),
+    .flags = METHOD_CHANGES,
+    .start = start_submit_many,
+    .clear = clear_submit_many,
+};

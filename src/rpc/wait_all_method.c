@@ -1,0 +1,108 @@
+/* wait_all. One scan counts the selected jobs, and each later change moves the counts. A removal
+ * does not, so a job that retention takes during the wait is still counted. */
+#include "rpc/methods.h"
+#include "rpc/report.h"
+#include "rpc/scan.h"
+
+#include <errno.h>
+
+struct wait_all {
+    struct scan scan;
+    int64_t timeout_us;
+    int64_t counts[JOB_STATE_COUNT];
+    json_t *answer; /* while what it tells is being committed */
+};
+
+static void on_committed(struct call *call)
+{
+    struct wait_all *wait = (struct wait_all *)call;
+
+    if (!store_error(call->engine->parts.store))
+        call_answer_now(call, json_incref(wait->answer));
+    else if (call->timed_out)
+        call_refuse_if_store_failed(call);
+    else if (call_park(call))
+        call_after_commit(call, on_committed);
+}
+
+static void look(struct call *call)
+{
+    struct wait_all *wait = (struct wait_all *)call;
+
+    if (wait->counts[JOB_WAITING] + wait->counts[JOB_RUNNING] > 0 && !call->timed_out &&
+        !wait->answer) {
+        call_park(call);
+        return;
+    }
+    watch_stop(call->engine, &call->watch);
+    if (!wait->answer)
+        wait->answer = report_counts(wait->counts);
+    call_after_commit(call, on_committed);
+}
+
+/* The scan goes down, so it has already counted the jobs from its cursor up. */
+static void on_change(struct watch *watch, const struct job *job, const struct job_progress *before)
+{
+    struct wait_all *wait = CONTAINER_OF(watch, struct wait_all, scan.call.watch);
+    const struct selector *selector = &wait->scan.selector;
+
+    if (job_get_id(job) < wait->scan.cursor)
+        return;
+    if (before && selector_matched(selector, job, before))
+        wait->counts[before->state]--;
+    if (selector_matches(selector, job))
+        wait->counts[job_get_state(job)]++;
+    if (wait->scan.cursor == 0)
+        call_defer(&wait->scan.call, look);
+}
+
+static bool count_job(struct scan *scan, struct job *job)
+{
+    ((struct wait_all *)scan)->counts[job_get_state(job)]++;
+    return true;
+}
+
+static void on_counted(struct call *call)
+{
+    struct wait_all *wait = (struct wait_all *)call;
+
+    wait->scan.cursor = 0;
+    call_set_timeout(call, wait->timeout_us, look);
+    look(call);
+}
+
+static int start_wait_all(struct call *call, struct problem *problem)
+{
+    static const struct member members[] = {
+        SCAN_MEMBERS,
+        { "timeout", read_duration, offsetof(struct wait_all, timeout_us) },
+    };
+    struct wait_all *wait = (struct wait_all *)call;
+    json_t *id;
+    size_t i;
+
+    wait->timeout_us = NEVER;
+    wait->scan.visit = count_job;
+    wait->scan.done = on_counted;
+    if (CALL_READ_PARAMS(call, members, problem))
+        return -EINVAL;
+    json_array_foreach(wait->scan.selector.ids, i, id)
+        call_pin(call, json_integer_value(id));
+    call->watch.changed = on_change;
+    watch_start(call->engine, &call->watch);
+    return scan_start(&wait->scan, SELECT_TO_WAIT, problem);
+}
+
+static void clear_wait_all(struct call *call)
+{
+    scan_clear(call);
+    json_decref(((struct wait_all *)call)->answer);
+}
+
+const struct method wait_all_method = {
+    .name = "wait_all",
+    .size = sizeof(struct wait_all),
+    .flags = METHOD_NAMES_USER,
+    .start = start_wait_all,
+    .clear = clear_wait_all,
+};

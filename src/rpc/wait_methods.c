@@ -1,0 +1,153 @@
+/* wait, and run, which submits, waits and adds the end of the output. */
+#include "rpc/log_read.h"
+#include "rpc/methods.h"
+#include "rpc/report.h"
+#include "rpc/submit_methods.h"
+
+#include <errno.h>
+#include <string.h>
+
+#define TAIL_BYTES (64 << 10)
+
+struct wait {
+    struct call call;
+    job_id id;
+    int64_t timeout_us;
+    struct reports reports;
+    json_t *report; /* while run reads the output */
+};
+
+static void on_tails(struct call *call, const struct log_piece *tails)
+{
+    struct wait *wait = (struct wait *)call;
+
+    for (int stream = 0; stream < STREAM_COUNT; stream++)
+        json_object_set(wait->report, stream_names[stream], tails[stream].data);
+    call_answer_now(call, json_incref(wait->report));
+}
+
+static void read_tails(struct wait *wait, uint32_t attempt)
+{
+    static const struct log_piece tails[STREAM_COUNT] = {
+        { .stream = STREAM_STDOUT, .offset = -TAIL_BYTES, .max_bytes = TAIL_BYTES },
+        { .stream = STREAM_STDERR, .offset = -TAIL_BYTES, .max_bytes = TAIL_BYTES },
+    };
+
+    log_read(&wait->call, wait->id, attempt, tails, STREAM_COUNT, on_tails);
+}
+
+static void look(struct call *call);
+
+static void on_read(void *arg, const struct stored_job *job, size_t count, bool committed)
+{
+    struct wait *wait = arg;
+    struct call *call = &wait->call;
+
+    (void)count;
+    call->read = NULL;
+    if (!committed && !call->timed_out && !job_state_is_ended(job->state)) {
+        /* The end is not on disk yet. Once parked, the call waits until it is. */
+        if (call_park(call))
+            look(call);
+        return;
+    }
+
+    wait->report = reports_get(&wait->reports, call, job, 0);
+    if (!wait->report)
+        report_missing(call, wait->id);
+    else if (call->method == &run_method)
+        read_tails(wait, job->last.number);
+    else
+        call_answer_now(call, json_incref(wait->report));
+}
+
+static void look(struct call *call)
+{
+    struct wait *wait = (struct wait *)call;
+    const struct job *job = scheduler_find(call->engine->scheduler, wait->id);
+
+    if (job && !job_state_is_ended(job_get_state(job)) && !call->timed_out) {
+        if (call_park(call))
+            call_watch(call, wait->id, look);
+        return;
+    }
+    watch_stop(call->engine, &call->watch);
+    reports_read(&wait->reports, call, &wait->id, 1, 0, on_read);
+}
+
+static int start_wait(struct call *call, struct problem *problem)
+{
+    static const struct member members[] = {
+        { "id", read_id, offsetof(struct wait, id) },
+        { "timeout", read_duration, offsetof(struct wait, timeout_us) },
+    };
+    struct wait *wait = (struct wait *)call;
+
+    wait->timeout_us = NEVER;
+    if (CALL_READ_PARAMS(call, members, problem) || !call_find_job(call, wait->id, problem))
+        return -EINVAL;
+    call_pin(call, wait->id);
+    call_set_timeout(call, wait->timeout_us, look);
+    look(call);
+    return 0;
+}
+
+static void clear_wait(struct call *call)
+{
+    struct wait *wait = (struct wait *)call;
+
+    reports_clear(&wait->reports);
+    json_decref(wait->report);
+}
+
+const struct method wait_method = {
+    .name = "wait",
+    .size = sizeof(struct wait),
+    .weight = WEIGHT_OF_A_READ,
+    .start = start_wait,
+    .clear = clear_wait,
+};
+
+static void on_submitted(struct call *call)
+{
+    if (!call_refuse_if_store_failed(call))
+        look(call);
+}
+
+static bool is_continuation(const json_t *job)
+{
+    const char *mode = json_string_value(json_object_get(job, "mode"));
+
+    return mode && strcmp(mode, job_mode_names[MODE_DEFER]) == 0 &&
+           json_is_integer(json_object_get(job, "parent"));
+}
+
+static int start_run(struct call *call, struct problem *problem)
+{
+    struct wait *wait = (struct wait *)call;
+    struct receipt receipt;
+
+    if (is_continuation(call->params))
+        return problem_field(problem, "mode",
+                             "a deferred job starts only when its parent has ended, so run would "
+                             "wait for ever; use submit");
+    if (submit_params(call, &receipt, problem))
+        return -EINVAL;
+
+    /* The spec may be large, and the wait long. */
+    json_decref(call->params);
+    call->params = NULL;
+
+    wait->id = receipt.id;
+    call_pin(call, wait->id);
+    call_after_commit(call, on_submitted);
+    return 0;
+}
+
+const struct method run_method = {
+    .name = "run",
+    .size = sizeof(struct wait),
+    .flags = METHOD_CHANGES,
+    .start = start_run,
+    .clear = clear_wait,
+};

@@ -1,0 +1,280 @@
+/* claim, heartbeat and complete. */
+#include "base/memory.h"
+#include "engine/attempts.h"
+#include "rpc/methods.h"
+#include "runner/worker.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <stdlib.h>
+
+#define DEFAULT_LEASE MINUTE
+#define CLAIM_MAX_WORKERS 1000
+
+/* Which attempt a lease is for. Attempt numbers never repeat, so it fences off a late worker. */
+struct lease_name {
+    job_id id;
+    int64_t attempt;
+};
+
+static struct attempt *find_leased(const struct engine *engine, struct lease_name name)
+{
+    struct attempt *attempt = attempts_find(engine, name.id);
+
+    if (!attempt || attempt->spec.kind != KIND_WORKER || attempt->number != name.attempt)
+        return NULL;
+    return attempt;
+}
+
+struct claim_call {
+    struct call call;
+    json_t *workers;
+    int64_t max;
+    int64_t timeout_us;
+    const char **names;
+    struct worker_claim claim;
+    bool is_offered;
+    struct lease_name *granted;
+    size_t granted_count;
+    size_t granted_capacity;
+};
+
+static void withdraw(struct claim_call *claim)
+{
+    if (claim->is_offered)
+        scheduler_withdraw(claim->call.engine->scheduler, &claim->claim.claim);
+    claim->is_offered = false;
+}
+
+static json_t *report_lease(const struct attempt *attempt)
+{
+    json_t *grants = attempt->grants ? json_incref(attempt->grants) : json_object();
+
+    return json_pack("{s:I, s:I, s:s, s:O?, s:o}", "id", (json_int_t)attempt->id, "attempt",
+                     (json_int_t)attempt->number, "worker", attempt->spec.worker, "args",
+                     attempt->spec.args, "grants", grants);
+}
+
+static void offer(struct claim_call *claim);
+
+/* A job that was cancelled before its start was committed has no lease. */
+static void on_starts_committed(struct call *call)
+{
+    struct claim_call *claim = (struct claim_call *)call;
+
+    if (store_error(call->engine->parts.store) && !call->timed_out) {
+        if (call_park(call))
+            call_after_commit(call, on_starts_committed);
+        return;
+    }
+
+    json_t *jobs = json_array();
+
+    for (size_t i = 0; i < claim->granted_count; i++) {
+        const struct attempt *attempt = find_leased(call->engine, claim->granted[i]);
+
+        if (attempt)
+            json_array_append_new(jobs, report_lease(attempt));
+    }
+    if (json_array_size(jobs) > 0 || call->timed_out) {
+        call_answer_now(call, json_pack("{s:o}", "jobs", jobs));
+        return;
+    }
+    json_decref(jobs);
+    offer(claim);
+}
+
+static void look(struct call *call)
+{
+    struct claim_call *claim = (struct claim_call *)call;
+
+    if (claim->granted_count > 0) {
+        withdraw(claim);
+        call_after_commit(call, on_starts_committed);
+    } else if (call->timed_out) {
+        call_answer_now(call, json_pack("{s:[]}", "jobs"));
+    } else {
+        call_park(call);
+    }
+}
+
+static void on_granted(struct worker_claim *worker, const struct attempt *attempt)
+{
+    struct claim_call *claim = CONTAINER_OF(worker, struct claim_call, claim);
+
+    claim->granted = array_reserve(claim->granted, &claim->granted_capacity,
+                                   claim->granted_count + 1, sizeof *claim->granted);
+    claim->granted[claim->granted_count++] = (struct lease_name){ attempt->id, attempt->number };
+    call_defer(&claim->call, look);
+}
+
+static void offer(struct claim_call *claim)
+{
+    struct engine *engine = claim->call.engine;
+
+    claim->granted_count = 0;
+    claim->claim.claim.room = claim->max;
+    claim->is_offered = true;
+    scheduler_offer(engine->scheduler, &claim->claim.claim);
+    call_defer(&claim->call, look);
+    engine_touch(engine);
+    engine_decide(engine);
+}
+
+static int start_claim(struct call *call, struct problem *problem)
+{
+    static const struct member members[] = {
+        { "workers", read_names, offsetof(struct claim_call, workers) },
+        { "max", read_integer, offsetof(struct claim_call, max), 1, BATCH_MAX_JOBS },
+        { "lease", read_duration, offsetof(struct claim_call, claim.lease_us) },
+        { "timeout", read_duration, offsetof(struct claim_call, timeout_us) },
+    };
+    struct claim_call *claim = (struct claim_call *)call;
+
+    claim->max = 1;
+    claim->timeout_us = NEVER;
+    claim->claim.lease_us = DEFAULT_LEASE;
+    if (CALL_READ_PARAMS(call, members, problem))
+        return -EINVAL;
+
+    size_t count = json_array_size(claim->workers);
+
+    if (count == 0 || count > CLAIM_MAX_WORKERS)
+        return problem_field(problem, "workers", "workers must name 1 to %d functions",
+                             CLAIM_MAX_WORKERS);
+    if (claim->claim.lease_us == 0)
+        return problem_field(problem, "lease", "lease must be longer than 0");
+
+    claim->names = xcalloc(count, sizeof *claim->names);
+    for (size_t i = 0; i < count; i++)
+        claim->names[i] = json_string_value(json_array_get(claim->workers, i));
+    claim->claim.claim =
+        (struct claim){ .owner = call->peer->uid, .workers = claim->names, .worker_count = count };
+    claim->claim.granted = on_granted;
+    call_set_timeout(call, claim->timeout_us, look);
+    offer(claim);
+    return 0;
+}
+
+static void clear_claim(struct call *call)
+{
+    struct claim_call *claim = (struct claim_call *)call;
+
+    withdraw(claim);
+    free(claim->names);
+    free(claim->granted);
+}
+
+const struct method claim_method = {
+    .name = "claim",
+    .size = sizeof(struct claim_call),
+    .weight = LOAD_MAX / 256,
+    .start = start_claim,
+    .clear = clear_claim,
+};
+
+struct lease_call {
+    struct call call;
+    struct lease_name name;
+    json_t *result;
+    const char *error;
+    void (*act)(struct lease_call *lease, struct attempt *attempt);
+};
+
+static void act_on_lease(struct call *call)
+{
+    struct lease_call *lease = (struct lease_call *)call;
+    struct attempt *attempt = find_leased(call->engine, lease->name);
+    struct problem problem;
+
+    if (attempt) {
+        lease->act(lease, attempt);
+        return;
+    }
+    problem_set(&problem, PROBLEM_CONFLICT,
+                "attempt %" PRId64 " of job %" PRIu64 " has no lease: it has ended, has run out "
+                "or was never claimed",
+                lease->name.attempt, lease->name.id);
+    call_refuse(call, &problem, NULL);
+}
+
+static int start_on_lease(struct lease_call *lease, struct problem *problem)
+{
+    struct call *call = &lease->call;
+
+    if (lease->name.id && !lease->name.attempt)
+        return problem_field(problem, "attempt", "%s needs the attempt that claim gave",
+                             call->method->name);
+    if (!call_find_own_job(call, lease->name.id, problem))
+        return -EINVAL;
+
+    if (find_leased(call->engine, lease->name)) {
+        act_on_lease(call);
+        return 0;
+    }
+
+    /* The claim may be an earlier call of this connection, whose start is not committed yet. */
+    call_hold_others(call);
+    call_after_commit(call, act_on_lease);
+    return 0;
+}
+
+static const struct member lease_members[] = {
+    { "id", read_id, offsetof(struct lease_call, name.id) },
+    { "attempt", read_integer, offsetof(struct lease_call, name.attempt), 1, UINT32_MAX },
+    /* The rest are only for complete. */
+    { "result", read_any, offsetof(struct lease_call, result) },
+    { "error", read_text, offsetof(struct lease_call, error) },
+};
+
+static void renew(struct lease_call *lease, struct attempt *attempt)
+{
+    struct call *call = &lease->call;
+    const struct job *job = scheduler_find(call->engine->scheduler, attempt->id);
+
+    if (worker_renew(attempt) || job_get_progress(job).cancelling)
+        call_answer(call, json_pack("{s:b}", "cancelled", true));
+    else
+        call_answer_now(call, json_pack("{s:b}", "cancelled", false));
+}
+
+static int start_heartbeat(struct call *call, struct problem *problem)
+{
+    struct lease_call *lease = (struct lease_call *)call;
+
+    lease->act = renew;
+    if (call_read_params(call, lease_members, 2, problem))
+        return -EINVAL;
+    return start_on_lease(lease, problem);
+}
+
+const struct method heartbeat_method = {
+    .name = "heartbeat",
+    .size = sizeof(struct lease_call),
+    .start = start_heartbeat,
+};
+
+static void complete(struct lease_call *lease, struct attempt *attempt)
+{
+    worker_complete(attempt, lease->result, lease->error);
+    call_answer(&lease->call, json_object());
+}
+
+static int start_complete(struct call *call, struct problem *problem)
+{
+    struct lease_call *lease = (struct lease_call *)call;
+
+    lease->act = complete;
+    if (CALL_READ_PARAMS(call, lease_members, problem))
+        return -EINVAL;
+    if (lease->result && lease->error)
+        return problem_field(problem, "error", "give a result or an error, not both");
+    return start_on_lease(lease, problem);
+}
+
+const struct method complete_method = {
+    .name = "complete",
+    .size = sizeof(struct lease_call),
+    .flags = METHOD_CHANGES | METHOD_SALVAGES,
+    .start = start_complete,
+};
