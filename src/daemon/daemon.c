@@ -1,0 +1,271 @@
+/* Builds the daemon's parts, serves, and takes them down in the order that their threads need. */
+#include "daemon/daemon.h"
+
+#include "base/memory.h"
+#include "daemon/service.h"
+#include "daemon/settings.h"
+#include "engine/chore.h"
+#include "runner/command.h"
+#include "runner/handler.h"
+#include "runner/http.h"
+#include "runner/worker.h"
+
+#include <config.h>
+#include <errno.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#define CHORE_THREADS 2
+#define THREAD_PATIENCE_NS (INT64_C(2) * 1000 * 1000 * 1000)
+
+static void shut_down(void *self, bool cancel)
+{
+    struct daemon *daemon = self;
+
+    if (daemon->engine.phase != ENGINE_CLOSING)
+        log_info("stopping; running commands %s", cancel ? "are cancelled" : "go on");
+    service_stopping();
+    engine_close(&daemon->engine, cancel);
+}
+
+static void reload(void *self, struct reload_request *request)
+{
+    settings_reload(self, request);
+}
+
+static void on_ready(void *arg)
+{
+    struct daemon *daemon = arg;
+    const int64_t *jobs = daemon->engine.committed_jobs;
+
+    server_start(&daemon->server);
+    supervision_start(&daemon->supervision, &daemon->engine);
+    service_ready();
+    log_info("%s listens on %s; %lld running, %lld waiting", PACKAGE_STRING, daemon->config->socket,
+             (long long)jobs[JOB_RUNNING], (long long)jobs[JOB_WAITING]);
+}
+
+static void on_commit(void *arg)
+{
+    struct daemon *daemon = arg;
+
+    server_committed(&daemon->server);
+    supervision_note_change(&daemon->supervision);
+}
+
+static void on_closed(void *arg)
+{
+    struct daemon *daemon = arg;
+
+    loop_stop(daemon->parts.loop);
+}
+
+/* A second request to stop does not wait for anyone's grace. */
+static void on_signal(evutil_socket_t number, short what, void *arg)
+{
+    struct daemon *daemon = arg;
+
+    (void)what;
+    if (number == SIGHUP)
+        settings_reload(daemon, NULL);
+    else if (daemon->engine.phase == ENGINE_CLOSING)
+        loop_stop(daemon->parts.loop);
+    else
+        shut_down(daemon, false);
+}
+
+static void catch_signals(struct daemon *daemon)
+{
+    static const int numbers[SIGNAL_COUNT] = { SIGHUP, SIGINT, SIGTERM };
+    sigset_t none;
+
+    signal(SIGPIPE, SIG_IGN);
+    signal(SIGXFSZ, SIG_IGN);
+    for (size_t i = 0; i < SIGNAL_COUNT; i++) {
+        daemon->signals[i] =
+            must(evsignal_new(loop_base(daemon->parts.loop), numbers[i], on_signal, daemon));
+        event_add(daemon->signals[i], NULL);
+    }
+    sigemptyset(&none);
+    pthread_sigmask(SIG_SETMASK, &none, NULL);
+}
+
+static int start_threads(tp_context **out, const char *name, size_t count)
+{
+    const tp_context_options options = { .size = sizeof options, .threads = count, .name = name };
+
+    return tp_context_new(out, &options);
+}
+
+static int make_runners(struct daemon *daemon, struct problem *problem)
+{
+    struct runner_setup *setup = &daemon->runner_setup;
+    struct runner **runners = daemon->parts.runners;
+
+    *setup = (struct runner_setup){
+        .loop = daemon->parts.loop,
+        .threads = daemon->parts.threads,
+        .logs = daemon->parts.logs,
+        .state_dir = daemon->config->state_dir,
+        .socket_path = daemon->config->socket,
+    };
+    runners[KIND_WORKER] = worker_runner_new(setup);
+    if (handler_runner_new(setup, daemon->config->modules, &runners[KIND_HANDLER], problem) ||
+        http_runner_new(setup, &runners[KIND_HTTP], problem))
+        return -EINVAL;
+    return command_runner_new(setup, daemon->premises.launcher, &runners[KIND_COMMAND], problem);
+}
+
+static int make_parts(struct daemon *daemon, struct problem *problem)
+{
+    const struct config *config = daemon->config;
+    struct engine_parts *parts = &daemon->parts;
+    int err = loop_new(&parts->loop);
+
+    if (!err)
+        err = start_threads(&parts->threads, "jobs", config->threads);
+    if (!err)
+        err = start_threads(&daemon->chores, "chores", CHORE_THREADS);
+    if (err)
+        return problem_set(problem, PROBLEM_UNAVAILABLE, "cannot start: %s", strerror(-err));
+    parts->thread_count = (int)config->threads;
+    parts->chores = tp_context_executor(daemon->chores, 0);
+    catch_signals(daemon);
+
+    if (store_open(config->state_dir, &parts->store, problem))
+        return -EINVAL;
+    err = logs_open(config->state_dir, &parts->logs);
+    if (err)
+        return problem_set(problem, PROBLEM_STORAGE, "cannot open %s/logs: %s", config->state_dir,
+                           strerror(-err));
+    return make_runners(daemon, problem);
+}
+
+static int open_engine(struct daemon *daemon, struct problem *problem)
+{
+    const struct config *config = daemon->config;
+    json_t *built_in_pools = config_built_in_pools();
+    struct engine_settings settings = settings_for_engine(config, built_in_pools);
+    struct engine *engine = &daemon->engine;
+
+    engine->on_ready = (struct callback){ on_ready, daemon };
+    engine->on_commit = (struct callback){ on_commit, daemon };
+    engine->on_closed = (struct callback){ on_closed, daemon };
+
+    int err = engine_open(engine, &daemon->parts, &settings, problem);
+
+    json_decref(built_in_pools);
+    return err;
+}
+
+static int serve(struct daemon *daemon, struct problem *problem)
+{
+    struct server *server = &daemon->server;
+
+    server->engine = &daemon->engine;
+    server->host = (struct host){ .self = daemon, .reload = reload, .shut_down = shut_down };
+    server->policy = daemon->premises.policy;
+    if (settings_apply(daemon, daemon->config, group_find(daemon->config->admin_group), problem))
+        return -EINVAL;
+    server_init(server, daemon->premises.listener_fd);
+
+    loop_run(daemon->parts.loop);
+
+    /* Whoever sees a connection close must find the socket gone. */
+    server_stop(server);
+    premises_stop_listening(&daemon->premises);
+    server_close(server);
+    chore_abandon(daemon->reading);
+    supervision_stop(&daemon->supervision);
+    metrics_server_set(&daemon->metrics, &daemon->engine, NULL, problem);
+    if (launcher_has_died(daemon->premises.launcher))
+        return problem_set(problem, PROBLEM_UNAVAILABLE, "stopped, since the launcher has died");
+    return 0;
+}
+
+static bool stop_threads(tp_context *threads)
+{
+    if (!threads)
+        return true;
+    tp_context_stop(threads);
+    return tp_context_join(threads, THREAD_PATIENCE_NS) == 0;
+}
+
+/* Returns false if some thread would not stop. The store is closed either way. */
+static bool stop_parts(struct daemon *daemon)
+{
+    struct engine_parts *parts = &daemon->parts;
+
+    for (int kind = 0; kind < KIND_COUNT; kind++) {
+        if (parts->runners[kind] && parts->runners[kind]->ops->close)
+            parts->runners[kind]->ops->close(parts->runners[kind]);
+    }
+    if (daemon->chores)
+        tp_context_drain(daemon->chores, THREAD_PATIENCE_NS);
+
+    bool chores_stopped = stop_threads(daemon->chores);
+    bool threads_stopped = stop_threads(parts->threads);
+
+    if (parts->store) {
+        store_stop(parts->store);
+        loop_finish(parts->loop);
+        store_close(parts->store);
+    }
+    return chores_stopped && threads_stopped;
+}
+
+static void free_parts(struct daemon *daemon)
+{
+    struct engine_parts *parts = &daemon->parts;
+
+    for (int kind = 0; kind < KIND_COUNT; kind++) {
+        if (parts->runners[kind])
+            parts->runners[kind]->ops->free(parts->runners[kind]);
+    }
+    if (daemon->engine.scheduler)
+        engine_free(&daemon->engine);
+    if (parts->logs)
+        logs_close(parts->logs);
+    tp_context_free(daemon->chores);
+    tp_context_free(parts->threads);
+    for (size_t i = 0; i < SIGNAL_COUNT && daemon->signals[i]; i++)
+        event_free(daemon->signals[i]);
+    if (parts->loop)
+        loop_free(parts->loop);
+}
+
+static void ignore_signals_from_now(void)
+{
+    sigset_t all;
+
+    sigfillset(&all);
+    pthread_sigmask(SIG_BLOCK, &all, NULL);
+}
+
+int daemon_run(const struct options *options, const struct config *config, struct problem *problem)
+{
+    struct daemon daemon = { .options = options, .config = config };
+
+    list_init(&daemon.reloads);
+    list_init(&daemon.next_reloads);
+
+    int err = premises_take(&daemon.premises, config, problem);
+
+    if (!err)
+        err = make_parts(&daemon, problem);
+    if (!err)
+        err = open_engine(&daemon, problem);
+    if (!err)
+        err = serve(&daemon, problem);
+
+    ignore_signals_from_now();
+    if (!stop_parts(&daemon)) {
+        log_warning("exiting without waiting for a thread that is stuck");
+        _exit(err ? EXIT_FAILURE : EXIT_SUCCESS);
+    }
+    free_parts(&daemon);
+    premises_leave(&daemon.premises);
+    return err;
+}

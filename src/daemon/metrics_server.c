@@ -1,0 +1,96 @@
+/* One page, on libevent's HTTP server. */
+#include "daemon/metrics_server.h"
+
+#include "base/memory.h"
+#include "rpc/metrics.h"
+
+#include <errno.h>
+#include <event2/buffer.h>
+#include <event2/http.h>
+#include <event2/listener.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define HEADER_BYTES 8192
+#define TIMEOUT_SECONDS 10
+
+static void on_request(struct evhttp_request *request, void *arg)
+{
+    char *text = metrics_text(arg);
+
+    evhttp_add_header(evhttp_request_get_output_headers(request), "Content-Type",
+                      "text/plain; version=0.0.4; charset=utf-8");
+    evbuffer_add(evhttp_request_get_output_buffer(request), text, strlen(text));
+    evhttp_send_reply(request, HTTP_OK, "OK", NULL);
+    free(text);
+}
+
+/* The listener's callbacks are given only the evhttp, and a process has one metrics server. */
+static struct event *retry_timer;
+
+static void on_retry(evutil_socket_t fd, short what, void *arg)
+{
+    (void)fd;
+    (void)what;
+    evconnlistener_enable(arg);
+}
+
+/* With no descriptor left, the listener would spin. */
+static void on_accept_error(struct evconnlistener *listener, void *arg)
+{
+    (void)arg;
+    evconnlistener_disable(listener);
+    timer_set(retry_timer, SECOND);
+}
+
+static struct evconnlistener *listen_on(struct event_base *base, const char *address)
+{
+    const unsigned flags = LEV_OPT_CLOSE_ON_FREE | LEV_OPT_CLOSE_ON_EXEC | LEV_OPT_REUSEABLE;
+    struct sockaddr_storage storage;
+    int size = sizeof storage;
+
+    errno = EINVAL;
+    if (evutil_parse_sockaddr_port(address, (struct sockaddr *)&storage, &size) < 0)
+        return NULL;
+    return evconnlistener_new_bind(base, NULL, NULL, flags, -1, (struct sockaddr *)&storage, size);
+}
+
+static void turn_off(struct metrics_server *server)
+{
+    if (!server->http)
+        return;
+    event_free(retry_timer);
+    evhttp_free(server->http);
+    free(server->address);
+    *server = (struct metrics_server){ 0 };
+}
+
+int metrics_server_set(struct metrics_server *server, struct engine *engine, const char *address,
+                       struct problem *problem)
+{
+    struct event_base *base = loop_base(engine->parts.loop);
+
+    if (address && server->address && strcmp(address, server->address) == 0)
+        return 0;
+
+    struct evconnlistener *listener = address ? listen_on(base, address) : NULL;
+
+    if (address && !listener)
+        return problem_set(problem, PROBLEM_UNAVAILABLE, "metrics_listen: cannot listen on %s: %s",
+                           address, strerror(errno));
+    turn_off(server);
+    if (!address)
+        return 0;
+
+    server->address = xstrdup(address);
+    server->http = must(evhttp_new(base));
+    evhttp_set_allowed_methods(server->http, EVHTTP_REQ_GET);
+    evhttp_set_max_headers_size(server->http, HEADER_BYTES);
+    evhttp_set_max_body_size(server->http, 0);
+    evhttp_set_timeout(server->http, TIMEOUT_SECONDS);
+    evhttp_set_cb(server->http, "/metrics", on_request, engine);
+    must(evhttp_bind_listener(server->http, listener));
+    retry_timer = must(evtimer_new(base, on_retry, listener));
+    evconnlistener_set_error_cb(listener, on_accept_error);
+    return 0;
+}

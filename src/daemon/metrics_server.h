@@ -1,0 +1,14 @@
+/* Serves the metrics over HTTP, for Prometheus. */
+#pragma once
+
+#include "engine/engine.h"
+
+/* Zeroed, it is off. */
+struct metrics_server {
+    struct evhttp *http;
+    char *address;
+};
+
+/* address is ADDRESS:PORT, or NULL to turn it off. After a failure it is as it was. */
+int metrics_server_set(struct metrics_server *server, struct engine *engine, const char *address,
+                       struct problem *problem);

@@ -1,0 +1,241 @@
+/* As root, this follows no link that another user could have put in its way. */
+#include "daemon/premises.h"
+
+#include "base/memory.h"
+#include "base/paths.h"
+#include "daemon/service.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <grp.h>
+#include <pwd.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/file.h>
+#include <sys/resource.h>
+#include <sys/socket.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#define ENTRY_BYTES (1 << 20)
+
+/* How long to wait for a daemon that has stopped listening and is about to exit. */
+#define LOCK_PATIENCE (3 * SECOND)
+#define LOCK_INTERVAL (10 * MILLISECOND)
+
+/* The user that the daemon is to run as. */
+struct identity {
+    uid_t uid;
+    gid_t gid;
+};
+
+static int fail(struct problem *problem, const char *action, const char *object, int code)
+{
+    return problem_set(problem, PROBLEM_UNAVAILABLE, "cannot %s %s: %s", action, object,
+                       strerror(code));
+}
+
+gid_t group_find(const char *name)
+{
+    char *text = xmalloc(ENTRY_BYTES);
+    struct group entry;
+    struct group *found = NULL;
+
+    if (name)
+        getgrnam_r(name, &entry, text, ENTRY_BYTES, &found);
+    free(text);
+    return found ? entry.gr_gid : NO_GID;
+}
+
+static int find_identity(const char *user, struct identity *identity, struct problem *problem)
+{
+    const struct passwd *entry = user ? getpwnam(user) : NULL;
+
+    *identity = (struct identity){ geteuid(), getegid() };
+    if (!user)
+        return 0;
+    if (!entry)
+        return problem_set(problem, PROBLEM_UNAVAILABLE, "there is no user %s", user);
+    if (geteuid() != 0)
+        return problem_set(problem, PROBLEM_FORBIDDEN,
+                           "with user = %s the daemon must be started as root; for a daemon of "
+                           "your own, leave that key out",
+                           user);
+    *identity = (struct identity){ entry->pw_uid, entry->pw_gid };
+    return 0;
+}
+
+static bool is_listening(const char *path)
+{
+    struct sockaddr_un address;
+    int fd = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
+    bool is_up = path_to_address(path, &address) == 0 &&
+                 (connect(fd, (struct sockaddr *)&address, sizeof address) == 0 || errno == EAGAIN);
+
+    close(fd);
+    return is_up;
+}
+
+/* A new directory lets others through only if they are to reach the socket inside it. */
+static int make_state_dir(const struct config *config, struct identity owner)
+{
+    const char *dir = config->state_dir;
+    bool is_shared = config->socket_mode & 077 && strncmp(config->socket, dir, strlen(dir)) == 0;
+
+    if (access(dir, F_OK) == 0)
+        return 0;
+
+    mode_t old_mask = umask(0);
+    int err = path_make_dirs(dir, is_shared ? 0711 : 0700);
+
+    umask(old_mask);
+    if (!err && config->user && lchown(dir, owner.uid, owner.gid) < 0)
+        return -errno;
+    return err;
+}
+
+static int lock_state_dir(struct premises *premises, struct identity owner, struct problem *problem)
+{
+    const struct config *config = premises->config;
+    int err = make_state_dir(config, owner);
+
+    if (err)
+        return fail(problem, "make the state directory", config->state_dir, -err);
+    premises->lock_fd = open(config->state_dir, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    if (premises->lock_fd < 0)
+        return fail(problem, "open the state directory", config->state_dir, errno);
+
+    for (int64_t waited_us = 0; flock(premises->lock_fd, LOCK_EX | LOCK_NB) < 0;
+         waited_us += LOCK_INTERVAL) {
+        if (errno != EWOULDBLOCK)
+            return fail(problem, "lock the state directory", config->state_dir, errno);
+        if (waited_us >= LOCK_PATIENCE ||
+            (premises->listener_fd < 0 && is_listening(config->socket)))
+            return problem_set(problem, PROBLEM_CONFLICT,
+                               "another taskpoold is already running on the state directory %s",
+                               config->state_dir);
+        usleep(LOCK_INTERVAL);
+    }
+    return 0;
+}
+
+static int clear_stale_socket(const char *path, struct problem *problem)
+{
+    struct stat file;
+
+    if (lstat(path, &file) < 0)
+        return 0;
+    if (!S_ISSOCK(file.st_mode))
+        return problem_set(problem, PROBLEM_CONFLICT, "%s exists, and is not a socket", path);
+    if (is_listening(path))
+        return problem_set(problem, PROBLEM_CONFLICT, "something is already listening on %s", path);
+    return unlink(path) < 0 ? fail(problem, "remove the old socket", path, errno) : 0;
+}
+
+static int make_socket(struct premises *premises, struct identity owner, struct problem *problem)
+{
+    const char *path = premises->config->socket;
+    struct sockaddr_un address;
+
+    if (path_to_address(path, &address))
+        return problem_set(problem, PROBLEM_PARAMS,
+                           "the socket's path %s has over %zu bytes; choose another with --socket",
+                           path, sizeof address.sun_path - 1);
+    if (clear_stale_socket(path, problem))
+        return -EINVAL;
+
+    int fd = premises->listener_fd = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
+    mode_t old_mask = umask(~premises->config->socket_mode & 0777);
+
+    premises->made_socket = fd >= 0 && bind(fd, (struct sockaddr *)&address, sizeof address) == 0;
+    umask(old_mask);
+    if (!premises->made_socket || listen(fd, SOMAXCONN) < 0)
+        return fail(problem, "listen on", path, errno);
+    if (lchown(path, owner.uid, premises->policy.socket_group) < 0)
+        return fail(problem, "set the group of", path, errno);
+    return 0;
+}
+
+static int start_launcher(struct premises *premises, struct problem *problem)
+{
+    const struct access_policy *access = &premises->policy;
+    const struct launch_policy policy = {
+        .daemon_uid = access->daemon_uid,
+        .has_group = access->socket_group != NO_GID,
+        .group = access->socket_group,
+        .root_jobs = access->root_jobs,
+        .privileged = access->many_users,
+    };
+    char *path = path_of_program("taskpool-keeper", PKGLIBEXECDIR);
+    int err = launcher_start(path, &policy, &premises->launcher);
+
+    if (err)
+        fail(problem, "run", path, -err);
+    free(path);
+    return err;
+}
+
+/* Jobs do not inherit these, since the launcher has already started. */
+static void adjust_process(void)
+{
+    struct rlimit descriptors;
+
+    umask(077);
+    getrlimit(RLIMIT_NOFILE, &descriptors);
+    descriptors.rlim_cur = descriptors.rlim_max;
+    setrlimit(RLIMIT_NOFILE, &descriptors);
+}
+
+static int become(const char *user, struct identity identity, struct problem *problem)
+{
+    if (initgroups(user, identity.gid) < 0 || setgid(identity.gid) < 0 || setuid(identity.uid) < 0)
+        return fail(problem, "become the user", user, errno);
+    return 0;
+}
+
+int premises_take(struct premises *premises, const struct config *config, struct problem *problem)
+{
+    struct access_policy *policy = &premises->policy;
+    struct identity identity;
+
+    *premises = (struct premises){
+        .config = config,
+        .lock_fd = -1,
+        .listener_fd = service_inherited_socket(),
+    };
+    if (find_identity(config->user, &identity, problem))
+        return -EINVAL;
+    policy->daemon_uid = identity.uid;
+    policy->many_users = config->user != NULL;
+    policy->root_jobs = config->root_jobs;
+    policy->socket_group = group_find(config->socket_group);
+    policy->socket_group_name = config->socket_group;
+
+    if (chdir("/") < 0)
+        return fail(problem, "change to", "/", errno);
+    if (lock_state_dir(premises, identity, problem) ||
+        (premises->listener_fd < 0 && make_socket(premises, identity, problem)) ||
+        start_launcher(premises, problem))
+        return -EINVAL;
+    adjust_process();
+    return config->user ? become(config->user, identity, problem) : 0;
+}
+
+void premises_stop_listening(struct premises *premises)
+{
+    if (premises->made_socket)
+        unlink(premises->config->socket);
+    if (premises->listener_fd >= 0)
+        close(premises->listener_fd);
+    premises->made_socket = false;
+    premises->listener_fd = -1;
+}
+
+void premises_leave(struct premises *premises)
+{
+    premises_stop_listening(premises);
+    if (premises->launcher)
+        launcher_close(premises->launcher);
+    if (premises->lock_fd >= 0)
+        close(premises->lock_fd);
+}

@@ -1,0 +1,26 @@
+/* What the daemon takes before it has threads, and perhaps as root: the state directory, the socket
+ * and the launcher. It then gives root up. */
+#pragma once
+
+#include "daemon/config.h"
+#include "keeper/launcher.h"
+#include "rpc/peer.h"
+
+struct premises {
+    const struct config *config;
+    struct access_policy policy; /* the part that is fixed at start */
+    int lock_fd;
+    int listener_fd;
+    bool made_socket;
+    struct launcher *launcher;
+};
+
+/* config is borrowed. After a failure, call premises_leave all the same. */
+int premises_take(struct premises *premises, const struct config *config, struct problem *problem);
+
+/* New clients are refused from now on. */
+void premises_stop_listening(struct premises *premises);
+void premises_leave(struct premises *premises);
+
+/* NO_GID for NULL, or if there is no such group. It blocks. */
+gid_t group_find(const char *name);
