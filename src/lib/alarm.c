@@ -41,11 +41,14 @@ int alarm_set(struct alarm *alarm, tp_context *context, int64_t deadline)
     context->guards += !alarm->is_background;
     publish_next(context);
 
-    bool oversleeps = context->timekeeper && deadline < context->timekeeper_wakes_at;
-    atomic_uint *sleeper =
-        oversleeps ? runner_rouse(context->timekeeper) : runner_call_for_help(context);
-    spin_unlock(&context->lock);
-    sync_wake(sleeper);
+    if (context->timekeeper && deadline < context->timekeeper_wakes_at) {
+        atomic_uint *oversleeper = runner_rouse(context->timekeeper);
+
+        spin_unlock(&context->lock);
+        sync_wake(oversleeper);
+    } else {
+        runner_unlock_and_call_for_help(context);
+    }
     return 0;
 }
 

@@ -16,12 +16,15 @@ static int post(tp_context *context, int priority, const tp_task *task)
         return err;
     }
     context_publish_top(context);
-    atomic_uint *helper = runner_call_for_help(context);
-    spin_unlock(&context->lock);
+    runner_unlock_and_call_for_help(context);
+    return 0;
+}
 
-    /* The task may have run by now, and the context been freed. */
-    if (helper)
-        sync_wake(helper);
+static int dispatch(struct runner *runner, int priority, const tp_task *task)
+{
+    if (runner_has_more_urgent(runner, priority))
+        return post(runner->context, priority, task);
+    task->run(task->arg);
     return 0;
 }
 
@@ -32,13 +35,9 @@ static int submit(void *self, int priority, tp_mode mode, const tp_task *task)
 
     if (mode == TP_POST || !runner || runner->context != context)
         return post(context, priority, task);
-    if (mode == TP_DEFER)
-        return context_stopped(context) ? -ESHUTDOWN : runner_defer(runner, priority, task);
-    if (runner_has_more_urgent(runner, priority))
-        return post(context, priority, task);
-
-    task->run(task->arg);
-    return 0;
+    if (mode == TP_DISPATCH)
+        return dispatch(runner, priority, task);
+    return context_stopped(context) ? -ESHUTDOWN : runner_defer(runner, priority, task);
 }
 
 static tp_context *own_context(void *self)

@@ -28,11 +28,17 @@
 /* A whole number of pages on every machine, and too wide for an ordinary frame to step over. */
 #define GUARD_SIZE ((size_t)64 * 1024)
 
+/* ASan says where the host's stack is only on arrival from there. */
 static void arrive(struct fiber *fiber)
 {
-    (void)fiber;
-    IF_ASAN(__sanitizer_finish_switch_fiber(fiber->own.fake_stack, &fiber->host.stack,
-                                            &fiber->host.stack_size));
+    struct fiber_side came_from = { 0 };
+
+    IF_ASAN(__sanitizer_finish_switch_fiber(fiber->own.fake_stack, &came_from.stack,
+                                            &came_from.stack_size));
+    if (came_from.stack && !fiber->host->stack) {
+        fiber->host->stack = came_from.stack;
+        fiber->host->stack_size = came_from.stack_size;
+    }
 }
 
 static void start(void *arg)
@@ -73,21 +79,32 @@ void fiber_close(struct fiber *fiber)
     munmap((char *)fiber->own.stack - GUARD_SIZE, GUARD_SIZE + fiber->own.stack_size);
 }
 
+static inline void switch_sides(struct fiber_side *from, struct fiber_side *to)
+{
+    IF_ASAN(__sanitizer_start_switch_fiber(&from->fake_stack, to->stack, to->stack_size));
+    IF_TSAN(__tsan_switch_to_fiber(to->tsan_fiber, 0));
+    switch_stacks(&from->suspended, to->suspended);
+}
+
 void fiber_enter(struct fiber *fiber)
 {
-    IF_ASAN(__sanitizer_start_switch_fiber(&fiber->host.fake_stack, fiber->own.stack,
-                                           fiber->own.stack_size));
-    IF_TSAN(fiber->host.tsan_fiber = __tsan_get_current_fiber());
-    IF_TSAN(__tsan_switch_to_fiber(fiber->own.tsan_fiber, 0));
-    switch_stacks(&fiber->host.suspended, fiber->own.suspended);
-    IF_ASAN(__sanitizer_finish_switch_fiber(fiber->host.fake_stack, NULL, NULL));
+    struct fiber_side host = { 0 };
+
+    IF_TSAN(host.tsan_fiber = __tsan_get_current_fiber());
+    fiber->host = &host;
+    switch_sides(&host, &fiber->own);
+    IF_ASAN(__sanitizer_finish_switch_fiber(host.fake_stack, NULL, NULL));
 }
 
 void fiber_leave(struct fiber *fiber)
 {
-    IF_ASAN(__sanitizer_start_switch_fiber(&fiber->own.fake_stack, fiber->host.stack,
-                                           fiber->host.stack_size));
-    IF_TSAN(__tsan_switch_to_fiber(fiber->host.tsan_fiber, 0));
-    switch_stacks(&fiber->own.suspended, fiber->host.suspended);
+    switch_sides(&fiber->own, fiber->host);
+    arrive(fiber);
+}
+
+void fiber_pass(struct fiber *fiber, struct fiber *next)
+{
+    next->host = fiber->host;
+    switch_sides(&fiber->own, &next->own);
     arrive(fiber);
 }

@@ -16,7 +16,7 @@ struct fiber_side {
 
 struct fiber {
     struct fiber_side own;
-    struct fiber_side host; /* the thread that entered it last */
+    struct fiber_side *host; /* the thread that is in it */
     void (*entry)(struct fiber *fiber);
 };
 
@@ -27,8 +27,11 @@ int fiber_open(struct fiber *fiber, size_t stack_size, void (*entry)(struct fibe
 /* From outside the fiber. Whatever is on its stack is abandoned. */
 void fiber_close(struct fiber *fiber) CORE_SYMBOL(fiber_close);
 
-/* Run the fiber until it leaves. */
+/* Run the fiber until it leaves, or one does that it has passed the thread to. */
 void fiber_enter(struct fiber *fiber) CORE_SYMBOL(fiber_enter);
 
 /* From inside: go back to the host, until the fiber is entered again. */
 void fiber_leave(struct fiber *fiber) CORE_SYMBOL(fiber_leave);
+
+/* From inside: hand the thread to another fiber, without going back to the host. */
+void fiber_pass(struct fiber *fiber, struct fiber *next) CORE_SYMBOL(fiber_pass);

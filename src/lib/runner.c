@@ -43,7 +43,7 @@ void runner_free(struct runner *runner)
     memory_free(runner->context->allocator, runner);
 }
 
-static int grow_deferred(struct runner *runner)
+int runner_grow_deferred(struct runner *runner)
 {
     const tp_allocator *allocator = runner->context->allocator;
     size_t capacity = runner->deferred_capacity ? 2 * runner->deferred_capacity : 8;
@@ -60,22 +60,9 @@ static int grow_deferred(struct runner *runner)
     return 0;
 }
 
-int runner_defer(struct runner *runner, int priority, const tp_task *task)
-{
-    if (runner->deferred_count == runner->deferred_capacity && grow_deferred(runner))
-        return -ENOMEM;
-    runner->deferred[runner->deferred_count++] = (struct deferred_task){ *task, priority };
-    return 0;
-}
-
 static tp_task as_task(struct pinned_task *pinned)
 {
     return (tp_task){ .run = pinned->run, .arg = pinned };
-}
-
-static bool has_mail(struct runner *runner)
-{
-    return load_relaxed(&runner->inbox_top) != NO_PRIORITY;
 }
 
 static void deliver(void *arg)
@@ -145,7 +132,7 @@ atomic_uint *runner_rouse(struct runner *runner)
     return &runner->woken;
 }
 
-static void set_busy(struct runner *runner, bool busy)
+static inline void set_busy(struct runner *runner, bool busy)
 {
     tp_context *context = runner->context;
 
@@ -157,25 +144,30 @@ static void set_busy(struct runner *runner, bool busy)
         context_announce(context);
 }
 
-/* Move the deferred tasks to the queue. One that it has no memory for is taken instead: it has been
- * accepted, and out of turn is better than never. */
-static bool queue_deferred(struct runner *runner, tp_task *taken)
+/* With the lock held: move the deferred tasks to the queue, as far as it has memory for them. */
+static inline void queue_deferred(struct runner *runner)
 {
     struct deferred_task *deferred = runner->deferred;
+    size_t count = runner->deferred_count, queued = 0;
 
-    for (size_t i = 0; i < runner->deferred_count; i++) {
-        if (task_queue_push(&runner->context->queue, deferred[i].priority, &deferred[i].task)) {
-            *taken = deferred[i].task;
-            runner->deferred_count -= i + 1;
-            memmove(deferred, deferred + i + 1, runner->deferred_count * sizeof *deferred);
-            return true;
-        }
-    }
-    runner->deferred_count = 0;
-    return false;
+    while (queued < count && !task_queue_push(&runner->context->queue, deferred[queued].priority,
+                                              &deferred[queued].task))
+        queued++;
+    if (queued < count)
+        memmove(deferred, deferred + queued, (count - queued) * sizeof *deferred);
+    runner->deferred_count = count - queued;
 }
 
-/* Likewise from the inbox to the pinned queue. */
+static inline tp_task take_deferred(struct runner *runner, size_t index)
+{
+    tp_task task = task_copy(&runner->deferred[index].task);
+
+    for (runner->deferred_count--; index < runner->deferred_count; index++)
+        runner->deferred[index] = runner->deferred[index + 1];
+    return task;
+}
+
+/* Move the inbox to the pinned queue. A task that it has no memory for is taken instead. */
 static bool queue_mail(struct runner *runner, tp_task *taken)
 {
     while (runner->inbox) {
@@ -191,6 +183,19 @@ static bool queue_mail(struct runner *runner, tp_task *taken)
     return false;
 }
 
+/* A pinned task wins a tie, except against a delivery. Letting those through clears the shared
+ * queue of them; otherwise each yield would find one there, and have to queue another behind it. */
+static bool pinned_goes_first(struct runner *runner)
+{
+    struct task_queue *queue = &runner->context->queue;
+
+    if (!runner->pinned.top)
+        return false;
+    if (runner->pinned.top->priority != task_queue_top(queue))
+        return runner->pinned.top->priority > task_queue_top(queue);
+    return task_queue_peek(queue)->run != deliver;
+}
+
 static bool take_most_urgent(struct runner *runner, tp_task *task)
 {
     struct task_queue *queue = &runner->context->queue;
@@ -199,7 +204,7 @@ static bool take_most_urgent(struct runner *runner, tp_task *task)
         *task = alarms_take_first(runner->context);
         return true;
     }
-    if (runner->pinned.top && task_queue_top(&runner->pinned) >= task_queue_top(queue))
+    if (pinned_goes_first(runner))
         queue = &runner->pinned;
     if (!queue->top)
         return false;
@@ -207,29 +212,55 @@ static bool take_most_urgent(struct runner *runner, tp_task *task)
     return true;
 }
 
-/* Take a task of this runner's own, without the lock, if nothing in the queue goes before it. */
+static void share_deferred(struct runner *runner)
+{
+    tp_context *context = runner->context;
+
+    spin_lock(&context->lock);
+    if (!context->stopped) {
+        queue_deferred(runner);
+        context_publish_top(context);
+    }
+    runner_unlock_and_call_for_help(context);
+}
+
+/* The first of them, if several are. */
+static size_t most_urgent_deferred(const struct runner *runner)
+{
+    size_t best = 0;
+
+    for (size_t i = 1; i < runner->deferred_count; i++) {
+        if (runner->deferred[i].priority > runner->deferred[best].priority)
+            best = i;
+    }
+    return best;
+}
+
+/* Take a task of this runner's own, if it goes before all that is in the shared queue. */
 static bool take_own(struct runner *runner, tp_task *task)
 {
-    if (runner->deferred_count + (runner->pinned.top != NULL) != 1 || has_mail(runner) ||
-        context_alarm_is_due(runner->context))
+    if (runner_has_mail(runner) || context_alarm_is_due(runner->context))
         return false;
 
     int64_t top = load_relaxed(&runner->context->top);
-    if (runner->pinned.top) {
-        if (runner->pinned.top->priority < top)
+    if (!runner->deferred_count) {
+        if (task_queue_top(&runner->pinned) <= top)
             return false;
         *task = task_queue_pop(&runner->pinned);
-    } else {
-        if (runner->deferred[0].priority <= top)
-            return false;
-        *task = runner->deferred[0].task;
-        runner->deferred_count = 0;
+        return true;
     }
+
+    size_t best = most_urgent_deferred(runner);
+    if (runner->pinned.top || runner->deferred[best].priority <= top)
+        return false;
+    *task = take_deferred(runner, best);
+    if (runner->deferred_count)
+        share_deferred(runner);
     return true;
 }
 
 /* Entered and left with the lock held. */
-static void spin_for_work(struct runner *runner, int64_t deadline)
+static void spin_for_work(struct runner *runner)
 {
     tp_context *context = runner->context;
 
@@ -237,11 +268,11 @@ static void spin_for_work(struct runner *runner, int64_t deadline)
     spin_unlock(&context->lock);
 
     int64_t until = sync_deadline(SPIN_NS);
-    if (until > deadline)
-        until = deadline;
+    if (until > runner->deadline)
+        until = runner->deadline;
     for (unsigned round = 0; !sync_expired(until); round++) {
         sync_back_off(round);
-        if (load_relaxed(&context->top) != NO_PRIORITY || has_mail(runner) ||
+        if (load_relaxed(&context->top) != NO_PRIORITY || runner_has_mail(runner) ||
             context_alarm_is_due(context))
             break;
     }
@@ -250,9 +281,10 @@ static void spin_for_work(struct runner *runner, int64_t deadline)
 }
 
 /* Entered and left with the lock held. */
-static void sleep_for_work(struct runner *runner, int64_t deadline)
+static void sleep_for_work(struct runner *runner)
 {
     tp_context *context = runner->context;
+    int64_t deadline = runner->deadline;
 
     if (context_needs_timekeeper(context)) {
         context->timekeeper = runner;
@@ -282,8 +314,13 @@ static int look(struct runner *runner, bool time_up, tp_task *task)
     if (context->stopped)
         return -ESHUTDOWN;
 
-    bool found = queue_deferred(runner, task) ||
-                 (!time_up && (queue_mail(runner, task) || take_most_urgent(runner, task)));
+    /* One that there is no memory for has been accepted, and out of turn is better than never. */
+    queue_deferred(runner);
+    bool found = runner->deferred_count > 0;
+    if (found)
+        *task = take_deferred(runner, 0);
+    else if (!time_up)
+        found = queue_mail(runner, task) || take_most_urgent(runner, task);
     context_publish_top(context);
     set_busy(runner, found);
 
@@ -294,7 +331,7 @@ static int look(struct runner *runner, bool time_up, tp_task *task)
     return time_up ? -ETIMEDOUT : LOOK_AGAIN;
 }
 
-static int take_shared(struct runner *runner, bool time_up, int64_t deadline, tp_task *task)
+static inline int take_shared(struct runner *runner, bool time_up, tp_task *task)
 {
     tp_context *context = runner->context;
     bool has_spun = false;
@@ -303,15 +340,13 @@ static int take_shared(struct runner *runner, bool time_up, int64_t deadline, tp
     spin_lock(&context->lock);
     while ((outcome = look(runner, time_up, task)) == LOOK_AGAIN) {
         if (has_spun || context->searching)
-            sleep_for_work(runner, deadline);
+            sleep_for_work(runner);
         else
-            spin_for_work(runner, deadline);
+            spin_for_work(runner);
         has_spun = true;
-        time_up = sync_expired(deadline);
+        time_up = sync_expired(runner->deadline);
     }
-    atomic_uint *helper = runner_call_for_help(context);
-    spin_unlock(&context->lock);
-    sync_wake(helper);
+    runner_unlock_and_call_for_help(context);
     return outcome;
 }
 
@@ -337,15 +372,16 @@ int runner_run(struct runner *runner, bool until_idle, int64_t deadline)
     runner->outer = this_thread.runner;
     this_thread.runner = runner;
     runner->until_idle = until_idle;
+    runner->deadline = deadline;
 
-    tp_task task;
-    int outcome = take_shared(runner, false, deadline, &task);
-    while (outcome == FOUND) {
+    int outcome;
+    for (bool time_up = false;; time_up = sync_expired(deadline)) {
+        tp_task task;
+
+        outcome = !time_up && take_own(runner, &task) ? FOUND : take_shared(runner, time_up, &task);
+        if (outcome != FOUND)
+            break;
         task.run(task.arg);
-
-        bool time_up = sync_expired(deadline);
-        if (time_up || !take_own(runner, &task))
-            outcome = take_shared(runner, time_up, deadline, &task);
     }
     leave(runner);
     return outcome;

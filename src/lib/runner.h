@@ -33,6 +33,7 @@ struct runner {
     atomic_uint woken;                     /* it sleeps on this */
 
     /* Its own thread's alone. */
+    int64_t deadline;     /* of its run */
     struct runner *outer; /* the run that this one is nested in */
     struct deferred_task *deferred;
     size_t deferred_count, deferred_capacity;
@@ -48,6 +49,11 @@ void runner_free(struct runner *runner) CORE_SYMBOL(runner_free);
  * -ESHUTDOWN, -ETIMEDOUT, or 0 if until_idle is set and no work is left. */
 int runner_run(struct runner *runner, bool until_idle, int64_t deadline) CORE_SYMBOL(runner_run);
 
+static inline bool runner_has_mail(struct runner *runner)
+{
+    return load_relaxed(&runner->inbox_top) != NO_PRIORITY;
+}
+
 /* Whether this thread's runner has something more urgent to do, or is to stop. */
 static inline bool runner_has_more_urgent(struct runner *runner, int priority)
 {
@@ -56,9 +62,17 @@ static inline bool runner_has_more_urgent(struct runner *runner, int priority)
            load_relaxed(&runner->inbox_top) > priority;
 }
 
+int runner_grow_deferred(struct runner *runner) CORE_SYMBOL(runner_grow_deferred);
+
 /* Keep a task until the current one returns. Returns 0 or -ENOMEM. */
-int runner_defer(struct runner *runner, int priority, const tp_task *task)
-    CORE_SYMBOL(runner_defer);
+static inline int runner_defer(struct runner *runner, int priority, const tp_task *task)
+{
+    if (runner->deferred_count == runner->deferred_capacity && runner_grow_deferred(runner))
+        return -ENOMEM;
+    runner->deferred[runner->deferred_count++] =
+        (struct deferred_task){ task_copy(task), priority };
+    return 0;
+}
 
 /* Queue a task for task->runner, from any thread. It cannot fail. */
 void runner_pin(struct pinned_task *task) CORE_SYMBOL(runner_pin);
@@ -66,16 +80,45 @@ void runner_pin(struct pinned_task *task) CORE_SYMBOL(runner_pin);
 /* Likewise from the runner's own thread, behind what it has deferred too. */
 void runner_pin_last(struct pinned_task *task) CORE_SYMBOL(runner_pin_last);
 
+/* What the runner would take next if task, which it is running, were pinned last: task itself, or
+ * another of its priority. NULL if it might be anything else. */
+static inline struct pinned_task *runner_peek_rival(struct pinned_task *task)
+{
+    struct runner *runner = task->runner;
+    struct task_queue *pinned = &runner->pinned;
+
+    if (runner->deferred_count || runner_has_mail(runner) ||
+        load_relaxed(&runner->context->top) >= task->priority ||
+        task_queue_top(pinned) > task->priority || context_alarm_is_due(runner->context) ||
+        sync_expired(runner->deadline))
+        return NULL;
+    if (task_queue_top(pinned) < task->priority)
+        return task;
+    return task_queue_peek(pinned)->arg;
+}
+
+/* Pin task last, and take that other one for the caller to run. Returns 0 or -ENOMEM. */
+static inline int runner_swap_with_rival(struct pinned_task *task)
+{
+    struct task_queue *pinned = &task->runner->pinned;
+    int err = task_queue_push(pinned, task->priority, &(tp_task){ .run = task->run, .arg = task });
+
+    if (!err)
+        task_queue_pop(pinned);
+    return err;
+}
+
 /* With the lock held: take a runner off the sleepers. Returns what to pass to sync_wake. */
 atomic_uint *runner_rouse(struct runner *runner) CORE_SYMBOL(runner_rouse);
 
-/* With the lock held, after a change that may have left work with nobody to see to it: rouse a
- * sleeper if so. Returns what to pass to sync_wake once unlocked. */
-static inline atomic_uint *runner_call_for_help(tp_context *context)
+/* End a change that may have left work with nobody to see to it: unlock, and wake a sleeper if so.
+ * The work may be done, and the context freed, before this returns. */
+static inline void runner_unlock_and_call_for_help(tp_context *context)
 {
-    if (context->searching || !context->sleepers)
-        return NULL;
-    if (context->queue.top || context_needs_timekeeper(context))
-        return runner_rouse(context->sleepers);
-    return NULL;
+    bool needs_help = !context->searching && context->sleepers &&
+                      (context->queue.top || context_needs_timekeeper(context));
+    atomic_uint *helper = needs_help ? runner_rouse(context->sleepers) : NULL;
+
+    spin_unlock(&context->lock);
+    sync_wake(helper);
 }

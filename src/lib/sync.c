@@ -1,6 +1,8 @@
 /* What threads wait with: deadlines, futexes and a lock for very short sections. */
 #include "lib/sync.h"
 
+#include "lib/thread_state.h"
+
 #include <limits.h>
 #include <linux/futex.h>
 #include <sched.h>
@@ -14,6 +16,7 @@
 enum {
     PAUSE_ROUNDS = 6,  /* rounds of backing off that keep the core */
     YIELD_ROUNDS = 64, /* rounds after which a thread that wants a lock sleeps */
+    CROWDED_NS = 600,
 };
 
 static int64_t read_clock(clockid_t clock)
@@ -52,10 +55,9 @@ void sync_sleep(atomic_uint *word, unsigned expected, int64_t deadline)
             deadline == NO_DEADLINE ? NULL : &until, NULL, FUTEX_BITSET_MATCH_ANY);
 }
 
-void sync_wake(atomic_uint *word)
+void sync_wake_sleepers(atomic_uint *word)
 {
-    if (word)
-        syscall(SYS_futex, word, FUTEX_WAKE_PRIVATE, INT_MAX);
+    syscall(SYS_futex, word, FUTEX_WAKE_PRIVATE, INT_MAX);
 }
 
 static void pause_core(void)
@@ -79,11 +81,14 @@ void sync_back_off(unsigned round)
         pause_core();
 }
 
+/* Threads that collide again at once are doing little but pass the lock's memory between their
+ * cores. They get more done if one stands back for a few microseconds. */
 void spin_lock_contended(struct spinlock *lock)
 {
     static const struct timespec nap = { .tv_nsec = 50 * TP_MICROSECOND };
+    bool is_crowded = sync_now_ns() - this_thread.collided_at < CROWDED_NS;
 
-    for (unsigned round = 0;; round++) {
+    for (unsigned round = is_crowded ? PAUSE_ROUNDS : 0;; round++) {
         /* Yielding does not help a holder that has a lower real-time priority; sleeping does. */
         if (round < YIELD_ROUNDS)
             sync_back_off(round);
@@ -92,8 +97,9 @@ void spin_lock_contended(struct spinlock *lock)
 
         if (!load_relaxed(&lock->held) &&
             !atomic_exchange_explicit(&lock->held, true, memory_order_acquire))
-            return;
+            break;
     }
+    this_thread.collided_at = sync_now_ns();
 }
 
 int sync_start_thread(pthread_t *thread, const char *name, void *(*fn)(void *), void *arg)

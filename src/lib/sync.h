@@ -19,17 +19,27 @@ int64_t sync_coarse_now_ns(void) CORE_SYMBOL(sync_coarse_now_ns);
 /* NO_DEADLINE for a timeout that is too long to represent. */
 int64_t sync_deadline(int64_t timeout_ns) CORE_SYMBOL(sync_deadline);
 
-/* Reads no clock for NO_DEADLINE. */
+/* The kernel ticks at least 100 times a second. */
+#define COARSE_CLOCK_LAG_NS INT64_C(20000000)
+
+/* Reads no clock for NO_DEADLINE, and only the cheap one for a distant deadline. */
 static inline bool sync_expired(int64_t deadline)
 {
-    return deadline != NO_DEADLINE && sync_now_ns() >= deadline;
+    return deadline != NO_DEADLINE && sync_coarse_now_ns() + COARSE_CLOCK_LAG_NS >= deadline &&
+           sync_now_ns() >= deadline;
 }
 
 /* Sleep while *word is expected, until woken or the deadline. May return for no reason. */
 void sync_sleep(atomic_uint *word, unsigned expected, int64_t deadline) CORE_SYMBOL(sync_sleep);
 
+void sync_wake_sleepers(atomic_uint *word) CORE_SYMBOL(sync_wake_sleepers);
+
 /* Wake all who sleep on word. It is not read, so it may have been freed; NULL is ignored. */
-void sync_wake(atomic_uint *word) CORE_SYMBOL(sync_wake);
+static inline void sync_wake(atomic_uint *word)
+{
+    if (word)
+        sync_wake_sleepers(word);
+}
 
 /* Let a moment pass in a polling loop: longer as round grows, and then by giving up the core. */
 void sync_back_off(unsigned round) CORE_SYMBOL(sync_back_off);

@@ -5,7 +5,7 @@
 
 enum {
     MIN_CHUNK_TASKS = 4,
-    MAX_CHUNK_TASKS = 128
+    MAX_CHUNK_TASKS = 2048
 };
 
 struct task_chunk {
@@ -14,18 +14,18 @@ struct task_chunk {
     tp_task tasks[];
 };
 
+/* A fifo with no spare has outgrown its chunks. One with a small spare has only outgrown that. */
 static struct task_chunk *take_chunk(struct task_fifo *fifo, const tp_allocator *allocator)
 {
     struct task_chunk *chunk = fifo->spare;
+    size_t capacity = fifo->last ? fifo->last->capacity : MIN_CHUNK_TASKS;
 
-    if (chunk) {
-        fifo->spare = NULL;
+    fifo->spare = NULL;
+    if (chunk && chunk->capacity >= capacity)
         return chunk;
-    }
-
-    size_t capacity = fifo->last ? 2 * fifo->last->capacity : MIN_CHUNK_TASKS;
-    if (capacity > MAX_CHUNK_TASKS)
-        capacity = MAX_CHUNK_TASKS;
+    if (!chunk && fifo->last && capacity < MAX_CHUNK_TASKS)
+        capacity *= 2;
+    memory_free(allocator, chunk);
 
     chunk = memory_new_raw(allocator, sizeof *chunk + capacity * sizeof(tp_task));
     if (chunk)

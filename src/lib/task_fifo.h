@@ -24,6 +24,13 @@ void task_fifo_advance(struct task_fifo *fifo, const tp_allocator *allocator)
 void task_fifo_discard(struct task_fifo *fifo, const tp_allocator *allocator)
     CORE_SYMBOL(task_fifo_discard);
 
+/* A task has often just been written member by member. Reading two members in one wide load, as a
+ * plain copy does, would then stall the processor for longer than the rest of a post takes. */
+static inline tp_task task_copy(const volatile tp_task *task)
+{
+    return (tp_task){ task->run, task->discard, task->arg };
+}
+
 static inline void task_discard(const tp_task *task)
 {
     if (task->discard)
@@ -40,14 +47,20 @@ static inline int task_fifo_push(struct task_fifo *fifo, const tp_allocator *all
 {
     if (fifo->write == fifo->write_end && task_fifo_grow(fifo, allocator))
         return -ENOMEM;
-    *fifo->write++ = *task;
+    *fifo->write++ = task_copy(task);
     return 0;
 }
 
-/* The fifo must not be empty. */
-static inline tp_task task_fifo_pop(struct task_fifo *fifo, const tp_allocator *allocator)
+/* For these two, the fifo must not be empty. */
+static inline const tp_task *task_fifo_peek(struct task_fifo *fifo, const tp_allocator *allocator)
 {
     if (fifo->read == fifo->read_end)
         task_fifo_advance(fifo, allocator);
-    return *fifo->read++;
+    return fifo->read;
+}
+
+static inline tp_task task_fifo_pop(struct task_fifo *fifo, const tp_allocator *allocator)
+{
+    task_fifo_peek(fifo, allocator);
+    return task_copy(fifo->read++);
 }

@@ -55,7 +55,12 @@ static inline int task_queue_push(struct task_queue *queue, int priority, const 
     return task_queue_push_slow(queue, priority, task);
 }
 
-/* The queue must not be empty. */
+/* For these two, the queue must not be empty. */
+static inline const tp_task *task_queue_peek(struct task_queue *queue)
+{
+    return task_fifo_peek(&queue->top->fifo, queue->allocator);
+}
+
 static inline tp_task task_queue_pop(struct task_queue *queue)
 {
     struct task_fifo *fifo = &queue->top->fifo;

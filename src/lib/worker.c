@@ -64,14 +64,20 @@ static void worker_main(struct fiber *fiber)
     }
 }
 
+static void begin_slice(struct worker *worker)
+{
+    worker->resumed_at = sync_coarse_now_ns();
+    this_thread.worker = worker;
+}
+
 void worker_resume(void *resume)
 {
     struct worker *worker = CONTAINER_OF(resume, struct worker, resume);
 
     worker_set_state(worker, TP_WORKER_RUNNING);
-    worker->resumed_at = sync_coarse_now_ns();
-    this_thread.worker = worker;
+    begin_slice(worker);
     fiber_enter(&worker->fiber);
+    worker = this_thread.worker; /* the thread may have been passed on */
     this_thread.worker = NULL;
 
     tp_worker_state state = worker->next_state;
@@ -220,6 +226,24 @@ int tp_coroutine_fail(int error)
     return fail(this_thread.worker, error);
 }
 
+/* Going straight to the next worker is several times quicker than going by the thread's own stack,
+ * where the processor mispredicts every return. But only there can a listener be told. */
+static void yield(struct worker *worker)
+{
+    struct pinned_task *rival = runner_peek_rival(&worker->resume);
+    struct worker *next = rival ? CONTAINER_OF(rival, struct worker, resume) : NULL;
+    bool is_direct = next && !worker->pool->options.listener && !next->pool->options.listener;
+
+    if (is_direct && next == worker) {
+        begin_slice(worker);
+    } else if (is_direct && !runner_swap_with_rival(&worker->resume)) {
+        begin_slice(next);
+        fiber_pass(&worker->fiber, &next->fiber);
+    } else {
+        leave(worker, TP_WORKER_SUSPENDED);
+    }
+}
+
 int tp_coroutine_yield(void)
 {
     struct worker *worker = this_thread.worker;
@@ -228,7 +252,7 @@ int tp_coroutine_yield(void)
 
     /* A cancelled task still yields, so that one which ignores the error starves nobody. */
     if (!worker->is_abandoned)
-        leave(worker, TP_WORKER_SUSPENDED);
+        yield(worker);
     return is_cancelled(worker) ? worker_return(-ECANCELED) : 0;
 }
 

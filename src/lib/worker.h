@@ -9,7 +9,7 @@ struct worker {
     struct pinned_task resume;
     tp_coroutine_pool *pool;
     struct coroutine *task;
-    tp_worker_state state;
+    tp_worker_state state;      /* kept exact only for a listener */
     tp_worker_state next_state; /* why it left its stack */
     int64_t resumed_at;
     bool is_abandoned; /* it was resumed on a strange thread, only to clean up */
