@@ -644,6 +644,118 @@ START_TEST(calls_for_tasks_are_refused_outside_a_coroutine)
 }
 END_TEST
 
+/* With no listener, a yield goes straight to the next coroutine. */
+static void open_unheard_pool(tp_context *driver)
+{
+    tp_coroutine_pool_options options = { sizeof options, driver, .allocator = &test_allocator };
+
+    expect_ok(tp_coroutine_pool_new(&pool, &options));
+}
+
+static int say_thrice(void *words, void **value)
+{
+    (void)value;
+    for (int i = 0; i < 3; i++) {
+        note(words);
+        expect_ok(tp_coroutine_yield());
+    }
+    return 0;
+}
+
+START_TEST(yielding_tasks_take_turns_within_their_priority)
+{
+    tp_coroutine_options urgent = { sizeof urgent, .priority = 1 };
+
+    if (_i)
+        open_unheard_pool(NULL);
+    else
+        open_lazy_pool();
+    spawn(say_thrice, text("a"));
+    spawn(say_thrice, text("b"));
+    spawn(say_thrice, text("c"));
+    expect_ok(tp_coroutine_submit(pool, say_thrice, text("U"), &urgent, NULL));
+    schedule_all();
+    ck_assert_str_eq(trace(), "UUUabcabcabc");
+    close_pool();
+}
+END_TEST
+
+static int yield_until_cancelled(void *unused, void **value)
+{
+    int err;
+
+    (void)unused;
+    (void)value;
+    while (!(err = tp_coroutine_yield()))
+        continue;
+    return err;
+}
+
+START_TEST(endless_yields_starve_no_deadline_sleeper_or_newcomer)
+{
+    open_unheard_pool(NULL);
+    tp_future *endless = submit(yield_until_cancelled, NULL);
+    spawn(yield_until_cancelled, NULL);
+    expect_eq(tp_coroutine_pool_schedule(pool, TP_MILLISECOND), -ETIMEDOUT);
+    close_pool();
+    expect_eq(status_of(endless), -ECANCELED);
+
+    context = new_context(1);
+    open_unheard_pool(context);
+    spawn(yield_until_cancelled, NULL);
+    spawn(yield_until_cancelled, NULL);
+    expect_ok(status_of(submit(sleep_for, number(TP_MILLISECOND))));
+    expect_ok(status_of(submit(say, text("newcomer"))));
+    close_pool();
+}
+END_TEST
+
+static int take_unit(void *units, void **value)
+{
+    (void)value;
+    return tp_resource_pool_acquire(units, 1, NULL, TP_FOREVER);
+}
+
+static int take_message(void *queue, void **value)
+{
+    return tp_message_queue_receive(queue, value, TP_FOREVER);
+}
+
+START_TEST(task_can_wait_for_a_future_a_resource_or_a_message)
+{
+    tp_resource_pool *units;
+    tp_message_queue *queue;
+    tp_future *promise;
+    void *message;
+
+    open_lazy_pool();
+    expect_ok(tp_future_new(&promise, NULL));
+    expect_ok(tp_resource_pool_new(&units, 0, NULL, NULL));
+    expect_ok(tp_message_queue_new(&queue, NULL));
+    tp_future *awaiting = submit(await, promise), *receiving = submit(take_message, queue);
+    tp_future *cancelled = submit(take_unit, units), *acquiring = submit(take_unit, units);
+    schedule_until_waiting(4);
+
+    tp_future_cancel(cancelled);
+    expect_ok(tp_future_complete(promise, -EIO, NULL));
+    expect_ok(tp_message_queue_post(queue, text("news")));
+    expect_eq(tp_coroutine_pool_schedule(pool, 0), -ETIMEDOUT);
+    expect_ok(tp_resource_pool_grow(units, 1, NULL));
+    schedule_all();
+    expect_eq(status_of(awaiting), -EIO);
+    expect_eq(status_of(cancelled), -ECANCELED);
+    expect_ok(status_of(acquiring));
+    expect_ok(tp_future_get(receiving, &message));
+    ck_assert_str_eq(message, "news");
+
+    tp_future_unref(receiving);
+    tp_future_unref(promise);
+    tp_message_queue_free(queue);
+    tp_resource_pool_free(units);
+    close_pool();
+}
+END_TEST
+
 Suite *test_suite(void)
 {
     Suite *suite = suite_create("coroutine");
@@ -672,5 +784,8 @@ Suite *test_suite(void)
     tcase_add_test(tcase, dispatch_from_a_coroutine_posts);
     tcase_add_test(tcase, each_coroutine_keeps_its_rounding_mode);
     tcase_add_test(tcase, calls_for_tasks_are_refused_outside_a_coroutine);
+    tcase_add_loop_test(tcase, yielding_tasks_take_turns_within_their_priority, 0, 2);
+    tcase_add_test(tcase, endless_yields_starve_no_deadline_sleeper_or_newcomer);
+    tcase_add_test(tcase, task_can_wait_for_a_future_a_resource_or_a_message);
     return suite;
 }

@@ -160,6 +160,40 @@ void *text(const char *string)
     return (void *)string;
 }
 
+static int note_step(void *string, tp_step *step)
+{
+    (void)step;
+    note(string);
+    return 0;
+}
+
+static void note_discard(void *unused)
+{
+    (void)unused;
+    note(text("-"));
+}
+
+tp_step *new_step(tp_executor executor, tp_step_fn *run, void *arg)
+{
+    tp_step *step;
+
+    expect_ok(tp_step_new(&step, executor, run, note_discard, arg));
+    return step;
+}
+
+tp_step *noting_step(tp_executor executor, const char *string)
+{
+    return new_step(executor, note_step, text(string));
+}
+
+tp_future *started(tp_step *step)
+{
+    tp_future *future;
+
+    tp_step_start(step, &future);
+    return future;
+}
+
 void gate_init(struct gate *gate)
 {
     expect_ok(sem_init(&gate->reached, 0, 0));

@@ -1,6 +1,7 @@
 /* What the tests of libtaskpool share: gates, a trace of what ran, and an allocator that counts. */
 #pragma once
 
+#include "lib/core/macros.h"
 #include "suite.h"
 
 #include <errno.h>
@@ -50,6 +51,14 @@ void count(void *counter);
 void never(void *unused);
 const char *trace(void);
 void *text(const char *string);
+
+/* A step that notes its text when it runs, and "-" when it is discarded. */
+tp_step *noting_step(tp_executor executor, const char *string);
+
+tp_step *new_step(tp_executor executor, tp_step_fn *run, void *arg);
+
+/* Start a step, and return its future. */
+tp_future *started(tp_step *step);
 
 /* Holds the thread that runs gate_task until the gate is opened. */
 struct gate {
