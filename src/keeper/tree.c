@@ -242,7 +242,7 @@ static void signal_process(const struct process *process, int number)
     if (pidfd < 0)
         return;
 
-    struct process now;
+    struct process now = { 0 };
     if (read_process(process->pid, &now) == 0 && now.start_ticks == process->start_ticks)
         syscall(SYS_pidfd_send_signal, pidfd, number, NULL, 0);
     close(pidfd);
