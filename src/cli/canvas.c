@@ -39,7 +39,7 @@ void canvas_open(void)
     curs_set(0);
     set_escdelay(ESCAPE_DELAY_MS);
     if (screen_colour_wanted() && start_color() == OK && use_default_colors() == OK) {
-        for (short style = 1; style < STYLE_COUNT; style++) {
+        for (int style = 1; style < STYLE_COUNT; style++) {
             if (looks[style].colour)
                 init_pair(style, looks[style].colour, TERMINALS_OWN);
         }

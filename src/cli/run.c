@@ -80,7 +80,7 @@ const struct verb verb_run = {
     .name = "run",
     .usage = "[FLAG...] [--] [COMMAND [ARGUMENT...]]",
     .summary = "Run a job, show its output, and exit as it did",
-    .about = "Ctrl-C cancels the job. The exit code is the job's, 128 plus its signal, 124 if it\n"
+    .about = "Ctrl-C cancels the job. The exit code is the job's, 128 + its signal, 124 if it\n"
              "timed out, 127 or 126 if it could not start, and 125 if taskpool itself failed.",
     .examples = "taskpool run -- make -j4\n"
                 "taskpool run --needs gpu --timeout 1h -- python train.py",

@@ -128,7 +128,7 @@ const struct verb verb_submit = {
     .usage = "[FLAG...] [--] [COMMAND [ARGUMENT...]]",
     .summary = "Queue jobs, and print their ids",
     .about = "With --each, {} is the line; a command with no {} gets it as its last argument.\n"
-             "--file takes one job, an array or JSON Lines, and flags fill in what a job lacks.",
+             "--file takes one job, an array or JSON Lines; flags fill in what a job lacks.",
     .examples = "taskpool submit -p high --needs gpu=2 --timeout 6h -- python train.py\n"
                 "taskpool submit --queue deploy/web --dedupe web --shell './build && ./ship'\n"
                 "taskpool submit --needs api --retries 5 --each urls.txt --url {}\n"

@@ -50,6 +50,7 @@ static void print_sparkline(struct screen *screen, enum style style, const doubl
                             int width)
 {
     static const char *const levels[] = { "▂", "▃", "▄", "▅", "▆", "▇", "█" };
+    const int top_level = ARRAY_LEN(levels) - 1;
     double highest = 0;
 
     points += TREND_POINTS - width;
@@ -57,8 +58,7 @@ static void print_sparkline(struct screen *screen, enum style style, const doubl
         highest = MAX(highest, points[i]);
     for (int i = 0; i < width; i++) {
         if (points[i] > 0)
-            screen_print(screen, style, "%s",
-                         levels[(size_t)(points[i] / highest * (ARRAY_LEN(levels) - 1))]);
+            screen_print(screen, style, "%s", levels[(size_t)(points[i] / highest * top_level)]);
         else
             screen_print(screen, STYLE_DIM, "▁");
     }

@@ -135,7 +135,7 @@ const struct verb verb_wait = {
     .name = "wait",
     .usage = "[ID...] [FLAG...]",
     .summary = "Wait for jobs to end",
-    .about = "For one id it exits as the job did, and for several with 0 only if all succeeded.\n"
+    .about = "For one id it exits as the job did; for several, with 0 only if all succeeded.\n"
              "Alone, it waits for all your jobs, and fails if any stored one failed or was\n"
              "skipped; 'taskpool remove' forgets those.",
     .examples = "taskpool wait\n"
