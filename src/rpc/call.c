@@ -78,6 +78,8 @@ static void finish(struct call *call, struct message reply, uint64_t mark)
 {
     call->reply = reply;
     call->mark = mark;
+    if (!store_has_committed(call->engine->parts.store, mark))
+        engine_flush_soon(call->engine);
     call_clear(call);
     conversation_answered(call);
 }
