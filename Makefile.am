@@ -36,4 +36,5 @@ include src/runner/runner.am
 include src/daemon/daemon.am
 include src/cli/cli.am
 include systemd/install.am
+include tests/torture.am
 include tests/tests.am

@@ -1,0 +1,74 @@
+/* A stream gives the same requests however it is broken up. The first byte chooses how. */
+#include "fuzz.h"
+
+#include "rpc/framing.h"
+#include "rpc/message.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/param.h>
+
+/* Returns the values, then null if the stream was refused, or else true. */
+static json_t *cut(const uint8_t *data, size_t size, size_t piece)
+{
+    struct framing framing = { 0 };
+    struct problem problem;
+    json_t *values = json_array();
+    int err = -EAGAIN;
+
+    for (size_t given = 0; given < size && err == -EAGAIN;) {
+        size_t count = MIN(piece, size - given);
+        json_t *value;
+        size_t value_size;
+
+        memcpy(framing_reserve(&framing, count), data + given, count);
+        framing_add(&framing, count);
+        given += count;
+        while ((err = framing_next(&framing, given == size, &value, &value_size, &problem)) == 0)
+            json_array_append_new(values, value);
+    }
+    if (err != -EAGAIN) {
+        struct message reply = message_error(json_null(), &problem, NULL);
+
+        assert(reply.size > 0 && !memchr(reply.text, '\n', reply.size));
+        free(reply.text);
+    }
+    json_array_append_new(values, err == -EAGAIN ? json_true() : json_null());
+    framing_clear(&framing);
+    return values;
+}
+
+static void answer(json_t *request)
+{
+    struct envelope envelope;
+    struct problem problem;
+
+    if (envelope_read(&envelope, request, &problem) == 0) {
+        assert(envelope.method);
+        return;
+    }
+
+    struct message reply = message_error(envelope.id ? envelope.id : json_null(), &problem, NULL);
+    json_t *parsed = json_loadb(reply.text, reply.size, JSON_ALLOW_NUL, NULL);
+
+    assert(json_object_get(parsed, "error"));
+    json_decref(parsed);
+    free(reply.text);
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+    if (size == 0)
+        return 0;
+
+    json_t *whole = cut(data + 1, size - 1, size);
+    json_t *in_pieces = cut(data + 1, size - 1, data[0] % 16 + 1);
+
+    assert(json_equal(whole, in_pieces));
+    for (size_t i = 0; i < json_array_size(whole); i++)
+        answer(json_array_get(whole, i));
+    json_decref(whole);
+    json_decref(in_pieces);
+    return 0;
+}

@@ -1,0 +1,74 @@
+/* Whatever a keeper, a daemon or a node is sent, it takes only a message that is safe to use. */
+#include "fuzz.h"
+
+#include "base/memory.h"
+#include "keeper/channel.h"
+#include "keeper/protocol.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <sys/param.h>
+
+static void decode_report(const uint8_t *data, size_t size)
+{
+    struct report report;
+
+    if (report_decode(data, size, &report))
+        return;
+    assert(report.phase < PHASE_COUNT && report.result.ending < ENDING_COUNT);
+    assert(strlen(report.result.message) < sizeof report.result.message);
+    assert(strlen(report.placement.node) < sizeof report.placement.node);
+    assert(strlen(report.placement.reason) < sizeof report.placement.reason);
+}
+
+static void decode_order(const uint8_t *data, size_t size)
+{
+    struct order order;
+
+    if (order_decode(data, size, &order) == 0)
+        assert(order.kind < ORDER_KIND_COUNT && order.files < 1U << ORDER_FILE_COUNT);
+}
+
+static void decode_command(const uint8_t *data, size_t size)
+{
+    char *copy = memcpy(xmalloc(size), data, size);
+    struct command command;
+
+    if (command_decode(copy, size, &command) == 0) {
+        assert(command.argv[0]);
+        for (char **argument = command.argv; *argument; argument++)
+            assert(*argument + strlen(*argument) < copy + size);
+        command_clear(&command);
+    }
+    free(copy);
+}
+
+static void decode_frames(const char *data, size_t size)
+{
+    struct frame frame;
+    size_t used;
+
+    while (frame_decode(data, size, &frame, &used)) {
+        assert(frame.kind < FRAME_KIND_COUNT);
+        assert(used <= size && frame.data + frame.size < data + used);
+        data += used;
+        size -= used;
+    }
+    assert(used <= size);
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+    /* Few inputs would have just the size of a message. */
+    uint8_t padded[sizeof(struct report)] = { 0 };
+
+    memcpy(padded, data, MIN(size, sizeof padded));
+    decode_report(padded, sizeof(struct report));
+    decode_order(padded, sizeof(struct order));
+
+    decode_report(data, size);
+    decode_order(data, size);
+    decode_command(data, size);
+    decode_frames((const char *)data, size);
+    return 0;
+}
