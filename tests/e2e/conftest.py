@@ -7,6 +7,7 @@ import random
 import pytest
 
 from harness import Daemon
+from systemd_box import installed_service
 
 
 def pytest_configure(config):
@@ -41,3 +42,10 @@ def rng():
     seed = int(os.environ.get("TASKPOOL_SEED", random.randrange(2**32)))
     print(f"TASKPOOL_SEED={seed}")
     return random.Random(seed)
+
+
+@pytest.fixture(scope="session")
+def service(tmp_path_factory):
+    """The system service, in a box that is booted once."""
+    with installed_service(tmp_path_factory.mktemp("stage")) as service:
+        yield service

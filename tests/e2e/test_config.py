@@ -1,0 +1,144 @@
+"""The configuration file, as the daemon and its manual treat it."""
+
+import os
+import re
+import signal
+import subprocess
+
+import pytest
+
+from harness import BUILD, SOURCE, RpcError, until
+
+CLEAN = """\
+# Two cards.
+[pool gpu]
+values = 0,1
+env = CARDS
+
+[executor bulk]
+priority = -5
+limit = 3
+"""
+
+SPELLINGS = {
+    "clean": CLEAN,
+    "windows": "\ufeff" + CLEAN.replace("\n", "\r\n").rstrip(),
+    "indented": "\n" + CLEAN.replace("\n", "  \n\n\t"),
+    "commented": CLEAN.replace("\n", " # caf\u00e9\n"),
+}
+
+
+def taskpoold(*args, **options):
+    return subprocess.run([BUILD / "taskpoold", *args], text=True, capture_output=True,
+                          timeout=60, **options)
+
+
+def pool(daemon, name):
+    return next(pool for pool in daemon.call("status")["pools"] if pool["name"] == name)
+
+
+def keys_in_source():
+    """{section: [key]}, from the tables that the daemon reads its file with."""
+    source = (SOURCE / "src/daemon/config.c").read_text()
+    tables = re.findall(r"struct member (\w+)_keys\[\] = \{(.*?)\n\};", source, re.S)
+    return {section: re.findall(r'\{ "(\w+)"', rows) for section, rows in tables}
+
+
+def manual(name):
+    return (SOURCE / "docs/man" / name).read_text().replace("\\-", "-")
+
+
+def tags(text):
+    """The words that head a manual's entries."""
+    return set(re.findall(r"[\w-]+", " ".join(re.findall(r"^\.TP\n(.*)", text, re.M))))
+
+
+@pytest.mark.parametrize("spelling", SPELLINGS)
+def test_file_means_the_same_however_it_is_saved(make_daemon, spelling):
+    daemon = make_daemon(start=False)
+    daemon.config_path.write_bytes(SPELLINGS[spelling].encode())
+    daemon.start()
+
+    job = daemon.run(shell="echo $CARDS", needs={"gpu": 2}, priority="bulk")
+    assert (job["stdout"], job["priority"], job["executor"]) == ("0,1\n", -5, "bulk")
+    assert [each["limit"] for each in daemon.call("status")["executors"]] == [None, None, 3, None]
+
+
+@pytest.mark.parametrize("options", [["--check-config"], []])
+def test_mistake_is_named_and_nothing_is_made(tmp_path, options):
+    path = tmp_path / "bad.conf"
+    path.write_text("[pool gpu]\n\nvalus = 0,1\n")
+
+    done = taskpoold("--config", path, "--state-dir", tmp_path / "state", *options)
+    assert done.returncode == 1
+    assert f'{path}:3: unknown key "valus"; did you mean "values"?' in done.stderr
+    assert list(tmp_path.iterdir()) == [path]
+
+
+def test_file_that_was_asked_for_must_exist(tmp_path):
+    done = taskpoold("--check-config", "--config", tmp_path / "absent.conf")
+    assert done.returncode == 1
+    assert "absent.conf: No such file or directory" in done.stderr
+
+
+def test_users_own_file_is_read_if_there_is_one(tmp_path):
+    env = {**os.environ, "XDG_CONFIG_HOME": str(tmp_path)}
+    assert taskpoold("--check-config", env=env).returncode == 0
+
+    (tmp_path / "taskpool").mkdir()
+    (tmp_path / "taskpool/taskpoold.conf").write_text("[daemon]\nthreads = none\n")
+    assert "taskpoold.conf:2: threads must be" in taskpoold("--check-config", env=env).stderr
+
+
+def test_reload_applies_the_file_over_pool_set(make_daemon):
+    daemon = make_daemon("[pool db]\nsize = 1\n")
+    daemon.call("pool_set", name="db", size=9)
+    daemon.call("pool_set", name="other", size=7)
+
+    daemon.config_path.write_text("[pool db]\nsize = 2\n")
+    daemon.call("reload")
+    assert (pool(daemon, "db")["size"], pool(daemon, "other")["size"]) == (2, 7)
+
+    daemon.config_path.write_text("[pool db]\nsize = 3\n")
+    os.kill(daemon.pid, signal.SIGHUP)
+    until(lambda: pool(daemon, "db")["size"] == 3)
+
+
+def test_reload_with_a_mistake_changes_nothing(make_daemon):
+    daemon = make_daemon("[pool db]\nsize = 1\n")
+    daemon.config_path.write_text("[pool db]\nsize = 2\n[pool api]\nrate = fast\n")
+    mistake = f"{daemon.config_path}:4: rate must be"
+
+    os.kill(daemon.pid, signal.SIGHUP)
+    until(lambda: mistake in daemon.stderr())
+    with pytest.raises(RpcError) as refusal:
+        daemon.call("reload")
+    assert mistake in refusal.value.message
+    assert pool(daemon, "db")["size"] == 1
+
+
+def test_shipped_file_is_valid_with_every_example_turned_on(tmp_path):
+    text = re.sub(r"^#(?=[\[a-z])", "", (SOURCE / "conf/taskpoold.conf").read_text(), flags=re.M)
+    path = tmp_path / "all.conf"
+    path.write_text(re.sub(r"^(user|\w+_group) = .*", r"\1 = root", text, flags=re.M))
+
+    assert "\n[cluster lab]\n" in text
+    done = taskpoold("--check-config", "--config", path)
+    assert done.returncode == 0, done.stderr
+
+
+def test_manual_has_every_key_under_its_section():
+    parts = dict(re.findall(r"^\.SH \[(\w+).*?\n(.*?)(?=^\.SH)", manual("taskpoold.conf.5"),
+                            re.S | re.M))
+    keys = keys_in_source()
+
+    assert list(parts) == list(keys) == ["daemon", "pool", "executor", "cluster"]
+    for section, names in keys.items():
+        assert names and set(names) <= tags(parts[section])
+
+
+def test_manual_has_every_flag():
+    flags = set(re.findall(r"--[a-z-]+", taskpoold("--help").stdout))
+
+    assert "--config" in flags
+    assert flags == {tag for tag in tags(manual("taskpoold.8")) if tag.startswith("--")}
