@@ -24,7 +24,7 @@ struct batch {
     size_t size, opening_size;
     size_t count;
     long lines[BATCH_MAX_JOBS];
-    json_t *names; /* for each name, the index of the last job that has it */
+    json_t *names; /* for each name, the index of its job, or NAME_AMBIGUOUS */
 
     /* The parts already submitted. */
     size_t submitted;
@@ -74,6 +74,15 @@ void batch_fail(struct batch *batch, long line, const char *message)
     _exit(EXIT_FAILURE);
 }
 
+/* A job's index in a part means nothing to the user, who is told its line. */
+static const char *without_index(const char *message, size_t index)
+{
+    char prefix[sizeof "jobs[18446744073709551615]: "];
+    int length = snprintf(prefix, sizeof prefix, "jobs[%zu]: ", index);
+
+    return strncmp(message, prefix, length) == 0 ? message + length : message;
+}
+
 static noreturn void fail_refused(struct batch *batch)
 {
     const struct client *client = &batch->invocation->client;
@@ -81,7 +90,8 @@ static noreturn void fail_refused(struct batch *batch)
     size_t index = has_member(data, "index") ? (size_t)int_at(data, "index") : batch->count;
 
     if (!client_is_in_doubt(client))
-        batch_fail(batch, index < batch->count ? batch->lines[index] : 0, client_error(client));
+        batch_fail(batch, index < batch->count ? batch->lines[index] : 0,
+                   without_index(client_error(client), index));
 
     say("%s", client_error(client));
     end_output(batch);
@@ -132,7 +142,7 @@ static void start_next_part(struct batch *batch)
 
     json_object_foreach(batch->names, name, index) {
         const json_t *job = json_array_get(jobs, json_integer_value(index));
-        int err = name_book_add(&batch->book, name, int_at(job, "id"));
+        int err = name_book_add(&batch->book, name, job ? int_at(job, "id") : NAME_AMBIGUOUS);
 
         if (err)
             batch_fail(batch, 0, xasprintf("cannot keep its names in /tmp: %s", strerror(-err)));
@@ -154,12 +164,21 @@ static void resolve_names(struct batch *batch, json_t *job, const char *member)
     for (size_t i = 0; i < dependency_count(list); i++) {
         const json_t *item = dependency_at(list, i);
         const char *name = json_string_value(item);
-        bool is_earlier = name && !json_object_get(batch->names, name);
-        json_int_t id = is_earlier ? name_book_find(&batch->book, name) : 0;
+        json_int_t id = name ? name_book_find(&batch->book, name) : 0;
 
+        if (id == NAME_AMBIGUOUS || (id && json_object_get(batch->names, name)))
+            batch_fail(batch, batch->input->item_line,
+                       xasprintf("several earlier jobs are called \"%s\"", name));
         json_array_append_new(resolved, id ? json_integer(id) : json_deep_copy(item));
     }
     json_object_set_new(job, member, resolved);
+}
+
+static void note_name(struct batch *batch, const char *name)
+{
+    json_int_t index = json_object_get(batch->names, name) ? NAME_AMBIGUOUS : (int)batch->count;
+
+    json_object_set_new(batch->names, name, json_integer(index));
 }
 
 /* Returns false if the part has no room for it. */
@@ -181,7 +200,7 @@ static bool gather(struct batch *batch, json_t *job)
         batch->params[batch->size] = ',';
     batch->size = start + size;
     if (has_member(job, "name"))
-        json_object_set_new(batch->names, text_at(job, "name"), json_integer(batch->count));
+        note_name(batch, text_at(job, "name"));
     batch->lines[batch->count++] = batch->input->item_line;
     return true;
 }

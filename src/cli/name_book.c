@@ -46,6 +46,7 @@ json_int_t name_book_find(struct name_book *book, const char *name)
         return 0;
 
     uint64_t hash = hash_text(0, name);
+    json_int_t id = 0;
     struct entry entry;
 
     for (uint64_t number = *bucket_of(book, name); number; number = entry.older) {
@@ -53,10 +54,12 @@ json_int_t name_book_find(struct name_book *book, const char *name)
 
         if (pread(fileno(book->file), &entry, sizeof entry, offset) != sizeof entry)
             break;
+        if (entry.hash == hash && id)
+            return NAME_AMBIGUOUS;
         if (entry.hash == hash)
-            return entry.id;
+            id = entry.id;
     }
-    return 0;
+    return id;
 }
 
 void name_book_close(struct name_book *book)

@@ -4,6 +4,9 @@
 #include <jansson.h>
 #include <stdint.h>
 
+/* In place of an id: more than one job has the name. */
+#define NAME_AMBIGUOUS (-1)
+
 /* A zeroed book is empty. */
 struct name_book {
     FILE *file;
@@ -14,7 +17,7 @@ struct name_book {
 /* Returns 0, or a negative errno. */
 int name_book_add(struct name_book *book, const char *name, json_int_t id);
 
-/* The id last added with this name, or 0. */
+/* The id of the job with this name, NAME_AMBIGUOUS, or 0. */
 json_int_t name_book_find(struct name_book *book, const char *name);
 
 void name_book_close(struct name_book *book);

@@ -1,0 +1,293 @@
+"""The command line as scripts use it: running, waiting, looking and changing."""
+
+import json
+import os
+import signal
+import subprocess
+
+import pytest
+
+from cli_support import ok
+from harness import BUILD, PATIENCE, until
+
+
+def test_run_passes_arguments_and_output_exactly(daemon):
+    arguments = [b"a b", b"'", b"&&", b"", b"\n", b"\xff", b"--json"]
+    script = r'printf "%s\0" "$@"; echo oops >&2'
+    done = daemon.cli("run", "sh", "-c", script, "sh", *map(os.fsdecode, arguments), text=False)
+    assert (done.returncode, done.stderr) == (0, b"oops\n")
+    assert done.stdout == b"".join(argument + b"\0" for argument in arguments)
+
+
+@pytest.mark.parametrize("flags, code, words", [
+    (["--shell", "exit 3"], 3, "exited with 3"),
+    (["--shell", "kill -USR1 $$"], 128 + signal.SIGUSR1, "failed"),
+    (["--timeout", "50ms", "sleep", "600"], 124, "failed"),
+    (["no-such-program"], 127, "no-such-program"),
+    (["/dev/null"], 126, "/dev/null"),
+    (["--url", "http://127.0.0.1:1/"], 1, "failed"),
+])
+def test_run_and_wait_exit_as_the_job_did(daemon, flags, code, words):
+    for done in daemon.cli("run", *flags), daemon.cli("wait", 1):
+        assert done.returncode == code
+        assert words in done.stderr
+
+
+def test_run_and_wait_keep_125_for_their_own_failures(daemon):
+    for words in ["run", "--needs", "nope", "true"], ["wait", 99], ["run", "--nope"], ["run"]:
+        assert daemon.cli(*words).returncode == 125
+
+
+def test_a_command_gets_the_callers_directory_environment_and_input(daemon):
+    (daemon.dir / "sub").mkdir()
+    env = {**daemon.cli_env(), "MINE": "é", "OTHER": "o"}
+    script = ["--shell", 'echo "$(pwd -P) $MINE $OTHER $ADDED"; cat']
+    home = daemon.dir.resolve()
+    assert ok(daemon, "run", *script, env=env, input="unread") == f"{home} é o \n"
+    flags = ["--cwd", "sub", "--clean-env", "-e", "ADDED=a=b", "-e", "MINE", "--stdin", "-"]
+    assert ok(daemon, "run", *flags, *script, env=env, input="in") == f"{home}/sub é  a=b\nin"
+
+
+def test_flags_become_the_members_of_their_names(daemon):
+    daemon.submit_many([{"handler": "noop"}] * 3)
+    flags = ("--name n -t a --tags b,c -p low --needs cpu=2,http --queue q --after 1-2 --hold "
+             "--after-any 3 --delay 1h --timeout=6h --grace 1 --retries 2 --backoff 2s --key k "
+             "--max_backoff 1m --dedupe d --url http://127.0.0.1:1/ --method PUT -H X-A:1 "
+             "--body b --follow")
+    assert ok(daemon, "submit", *flags.split()) == "4\n"
+    spec = json.loads(ok(daemon, "show", "--spec", "--json"))["spec"]
+    assert spec == {
+        "name": "n", "tags": ["a", "b", "c"], "priority": "low", "needs": {"cpu": 2, "http": 1},
+        "queue": "q", "after": [1, 2], "hold": True, "after_any": [3], "delay": "1h",
+        "timeout": "6h", "grace": "1", "retries": 2, "backoff": "2s", "key": "k",
+        "max_backoff": "1m", "dedupe": "d",
+        "http": {"url": "http://127.0.0.1:1/", "method": "PUT", "headers": {"X-A": "1"},
+                 "body": "b", "follow": True}}
+    assert json.loads(ok(daemon, "submit", "--json", *flags.split())) == {
+        "id": 4, "duplicate": True}
+
+
+def test_run_prints_a_result_or_the_whole_job(daemon):
+    assert ok(daemon, "run", "--handler", "echo", "--args", '{"a": [1]}') == '{"a":[1]}\n'
+    job = json.loads(ok(daemon, "run", "--json", "--shell", "echo out; echo err >&2"))
+    assert (job["state"], job["stdout"], job["stderr"]) == ("succeeded", "out\n", "err\n")
+
+
+def test_run_shows_every_attempt_and_log_any_one(daemon):
+    script = "echo try $TASKPOOL_ATTEMPT; [ $TASKPOOL_ATTEMPT = 3 ]"
+    assert ok(daemon, "run", "--retries", 5, "--backoff", "1ms", "--shell", script) == (
+        "try 1\ntry 2\ntry 3\n")
+    assert ok(daemon, "log") == "try 3\n"
+    assert ok(daemon, "log", "--attempt", 2) == ok(daemon, "log", "-f", "--attempt", 2) == "try 2\n"
+    assert "has made 3 attempts" in daemon.cli("log", "--attempt", 4).stderr
+    shown = ok(daemon, "show")
+    assert shown.count("exited with 1") == 2 and "of CPU" in shown
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+def test_an_interrupted_run_cancels_its_job(daemon, background, number):
+    run = background(daemon, "run", "--shell", "echo up; exec sleep 600")
+    assert run.stdout.readline() == "up\n"
+    run.send_signal(number)
+    assert run.wait(PATIENCE) == -number
+    assert daemon.get(1)["state"] == "cancelled"
+
+
+def test_a_closed_pipe_cancels_the_job(daemon, background):
+    run = background(daemon, "run", "--shell", "while echo more; do sleep 0.01; done")
+    run.stdout.readline()
+    run.stdout.close()
+    assert run.wait(PATIENCE) == -signal.SIGPIPE
+    assert daemon.get(1)["state"] == "cancelled"
+
+
+@pytest.mark.parametrize("end", ["stop", "kill"])
+def test_run_and_wait_carry_on_across_a_restart(daemon, background, end):
+    gate = daemon.gate()
+    run = background(daemon, "run", "--shell", f"echo before; {gate.shell}; echo after; exit 3")
+    assert run.stdout.readline() == "before\n"
+    waits = [background(daemon, "wait", 1), background(daemon, "wait")]
+    until(lambda: all(wait.is_connected() for wait in waits))
+    getattr(daemon, end)()
+    daemon.start()
+    gate.open()
+    assert run.stdout.read() == "after\n"
+    assert [each.wait(PATIENCE) for each in [run, *waits]] == [3, 3, 1]
+
+
+def test_a_job_can_call_run_on_a_full_machine_and_keeps_its_values_to_itself(make_daemon):
+    daemon = make_daemon("[pool cpu]\nsize = 1\n[pool gpu]\nvalues = 7\nenv = GPU\n")
+    script = """echo "outer $GPU"; taskpool run --shell 'echo "inner $GPU"'"""
+    assert ok(daemon, "run", "--needs", "gpu", "--shell", script) == "outer 7\ninner \n"
+    assert (daemon.get(2)["parent"], daemon.get(2)["mode"]) == (1, "dispatch")
+    assert daemon.cli("run", "taskpool", "run", "--mode", "defer", "true").returncode == 125
+
+    ok(daemon, "run", "true", env={**daemon.cli_env(), "TASKPOOL_JOB_ID": "1"})
+    assert daemon.get(4)["parent"] is None
+
+
+def test_a_bare_wait_names_earlier_failures_and_forgives_cancelled_jobs(daemon):
+    daemon.submit_many([{"shell": "exit 1", "name": "bad"}, {"shell": "true", "after": ["bad"]},
+                        {"shell": "true"}, {"shell": "true", "hold": True}])
+    assert daemon.cli("wait", 4, "--timeout", 0).returncode == 124
+    assert daemon.cli("wait", "--timeout", "10ms").returncode == 124
+    daemon.call("cancel", ids=[4])
+    done = daemon.cli("wait")
+    assert done.returncode == 1
+    assert "job 1 (bad) failed" in done.stderr and "job 2 (true) was skipped" in done.stderr
+    assert ok(daemon, "remove", "1-2") == "removed 2 jobs\n"
+    assert json.loads(ok(daemon, "wait", "--json"))["cancelled"] == 1
+    assert daemon.cli("wait", 3, 4).returncode == 1
+    assert daemon.cli("wait", "1-3").returncode == 0
+
+
+def test_following_a_job_that_has_not_started_waits_then_streams(daemon, background):
+    gate = daemon.gate()
+    daemon.submit(shell=f"echo first; {gate.shell}; echo last", hold=True)
+    log = background(daemon, "log", "-f")
+    until(log.is_connected)
+    daemon.call("release", ids=[1])
+    assert log.stdout.readline() == "first\n"
+    gate.open()
+    assert log.stdout.read() == "last\n"
+    assert log.wait(PATIENCE) == 0
+
+
+def test_log_gives_tails_streams_and_files(daemon):
+    daemon.run(shell="seq 200000; printf 'a\\nb' >&2", tags=["t"], name="../name")
+    daemon.run(shell="echo two", tags=["t"])
+    lines = [f"{number}\n" for number in range(1, 200001)]
+    for count in 0, 1, 150000, 200000, 300000:
+        assert ok(daemon, "log", 1, "--tail", count) == "".join(lines[max(200000 - count, 0):])
+    assert ok(daemon, "log", 1, "-n1", "--stream", "stderr") == "b"
+
+    done = daemon.cli("log", 2, 1, "-n1")
+    assert done.stdout == "two\n200000\n"
+    assert done.stderr == "==> job 2 (echo two) <==\n==> job 1 (../name) <==\nb"
+
+    ok(daemon, "log", "--tag", "t", "--output-dir", "out/put")
+    assert {path.name: path.read_text() for path in (daemon.dir / "out/put").iterdir()} == {
+        "1.stdout": "".join(lines), "1.stderr": "a\nb", "2.stdout": "two\n"}
+
+
+def test_output_that_cannot_be_written_is_a_failure(daemon):
+    daemon.run(shell="echo text")
+    for verb in "log", "list":
+        with open("/dev/full", "w") as full:
+            done = subprocess.run([BUILD / "taskpool", verb], env=daemon.cli_env(), stdout=full,
+                                  stderr=subprocess.PIPE, text=True)
+        assert done.returncode == 1 and "No space left" in done.stderr
+
+
+def test_list_pages_and_selects(daemon):
+    daemon.submit_many([{"tags": [f"t{number % 2}"]} for number in range(2500)], worker="w")
+    done = daemon.cli("list")
+    assert len(done.stdout.splitlines()) == 101 and "--before 2401" in done.stderr
+    assert ok(daemon, "list", "--ids", "--before", 2401, "-n2") == "2400\n2399\n"
+    assert ok(daemon, "list", "--ids", "--all", "--tag", "t0").split() == [
+        str(id) for id in range(2499, 0, -2)]
+    page = json.loads(ok(daemon, "list", "--json", "--limit", 1500))
+    assert (len(page["jobs"]), page["next"]) == (1500, 1001)
+    assert json.loads(ok(daemon, "list", "--json", "--state", "failed,skipped")) == {
+        "jobs": [], "next": None}
+
+
+def test_verbs_change_the_chosen_jobs(daemon):
+    daemon.submit_many([{"name": name} for name in "abcd"], worker="w")
+    assert daemon.cli("cancel").returncode == daemon.cli("update", "-p", 1).returncode == 2
+    assert daemon.cli("cancel", 9).returncode == 1
+    assert ok(daemon, "hold", "2-9") == "held 3 jobs\n"
+    assert ok(daemon, "release", "--name", "c") == "released 1 job\n"
+    assert ok(daemon, "update", 1, 2, "-p", -5) == "updated 2 jobs\n"
+    assert ok(daemon, "cancel", "--executor", "low") == "cancelled 2 jobs\n"
+    assert ok(daemon, "retry", 1, "--json") == '{"count":1}\n'
+    assert ok(daemon, "remove", "--all") == "removed 1 job\n"
+    assert "applies to jobs that have ended" in daemon.cli("remove", 1).stderr
+    jobs = daemon.call("list")["jobs"]
+    assert [(job["id"], job["priority"], job["reason"]["kind"]) for job in jobs] == [
+        (4, 0, "held"), (3, 0, "worker"), (1, -5, "worker")]
+
+
+def test_pools_are_set_listed_and_removed(daemon):
+    ok(daemon, "pool", "set", "gpu", "--values", "0,1", "--env", "GPU", "--rate", "100/s")
+    assert ok(daemon, "run", "--needs", "gpu=2", "printenv", "GPU") == "0,1\n"
+    assert "gpu 2 0 0 100/s 0,1 GPU" in " ".join(ok(daemon, "pool").split())
+    pool = json.loads(ok(daemon, "pool", "set", "gpu", "--clear", "rate", "--json"))
+    assert (pool["rate"], pool["values"]) == (None, ["0", "1"])
+    ok(daemon, "pool", "remove", "gpu")
+    assert "gpu" not in ok(daemon, "pool", "list")
+
+
+def test_drain_pause_reload_and_shutdown(daemon):
+    gate = daemon.gate()
+    daemon.until_state(daemon.submit(shell=gate.shell), "running")
+    assert daemon.cli("drain", "--timeout", 0).returncode == 1
+    gate.open()
+    ok(daemon, "drain")
+    assert "Paused" in ok(daemon)
+    ok(daemon, "resume")
+    ok(daemon, "pause", "--queue", "it's")
+    daemon.submit(shell="true", queue="it's")
+    assert r"taskpool resume --queue 'it'\''s'" in ok(daemon, "why")
+
+    daemon.config_path.write_text("[pool cpu]\nsize = many\n")
+    done = daemon.cli("reload")
+    assert done.returncode == 1 and "taskpoold.conf:2" in done.stderr
+    assert "# TYPE" in ok(daemon, "metrics")
+    ok(daemon, "shutdown")
+    daemon.await_exit()
+
+
+def test_events_prints_changes_as_they_happen(daemon, background):
+    events = background(daemon, "events", "--state", "failed", "--json")
+    until(lambda: daemon.run(shell="exit 1") and events.has_output())
+    assert json.loads(events.stdout.readline())["job"]["state"] == "failed"
+
+
+def test_why_follows_a_chain_to_its_root(daemon):
+    links = [{"name": str(number), "after": [str(number - 1)]} for number in range(1, 50)]
+    daemon.submit_many([{"name": "0", "hold": True}, *links], shell="false")
+    lines = ok(daemon, "why").splitlines()
+    assert lines[0].startswith("job 50 (49) has waited") and "42 more jobs" in lines[4]
+    assert "job 1 (0)" in lines[-2] and lines[-1].endswith("taskpool release 1")
+    assert json.loads(ok(daemon, "why", 3, "--json"))["chain"] == [3, 2, 1]
+
+    daemon.call("release", ids=[1])
+    daemon.wait(50)
+    assert ok(daemon, "why").endswith("taskpool retry 1\n")
+
+
+def test_why_shows_a_circular_wait(make_daemon):
+    daemon = make_daemon("[pool cpu]\nsize = 2\n[pool a]\nsize = 1\n[pool b]\nsize = 1\n")
+    for pool in "ab":
+        daemon.until_state(daemon.submit(shell=daemon.gate().shell, needs={pool: 1}), "running")
+    daemon.submit(shell="true", needs={"b": 1}, parent=1, mode="dispatch")
+    assert "circular" not in ok(daemon, "why")
+    daemon.submit(shell="true", needs={"a": 1}, parent=2, mode="dispatch")
+    assert "a circular wait: 4 → 1 → 3 → 2 → 4" in ok(daemon, "why")
+
+
+def test_your_own_daemon_starts_once_for_many_commands(own_daemon):
+    runs = [own_daemon.popen("run", "echo", number) for number in range(4)]
+    results = [run.communicate(timeout=PATIENCE) for run in runs]
+    assert [out for out, _ in results] == ["0\n", "1\n", "2\n", "3\n"]
+    assert sum("started your own daemon" in err for _, err in results) == 1
+
+    assert own_daemon.cli("shutdown").returncode == 0
+    assert "not running" in own_daemon.cli("shutdown").stderr
+    assert own_daemon.cli("list", "--ids").stdout == "4\n3\n2\n1\n"
+
+
+def test_your_own_daemon_says_why_it_cannot_start(own_daemon):
+    config = own_daemon.dir / "config/taskpool/taskpoold.conf"
+    config.parent.mkdir(parents=True)
+    config.write_text("[pool gpu]\nsize = many\n")
+    done = own_daemon.cli("status")
+    assert done.returncode == 1 and f"{config}:2" in done.stderr
+
+
+def test_no_daemon_is_started_for_a_socket_that_was_named(make_daemon):
+    daemon = make_daemon(start=False)
+    done = daemon.cli("status")
+    assert done.returncode == 1 and f"no daemon is listening on {daemon.socket}" in done.stderr
+    assert not daemon.state.exists()

@@ -1,0 +1,130 @@
+"""Help, the manual, suggestions, advice and the shells' completion."""
+
+import grp
+import os
+import pwd
+import re
+import shlex
+import shutil
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from cli_support import taskpool
+from harness import BUILD, SOURCE
+
+COMPLETION = SOURCE / "conf/completion"
+BASH_COMPLETION = Path("/usr/share/bash-completion/bash_completion")
+
+
+def verbs():
+    return re.findall(r"^  (?!taskpool)([a-z]+(?: [a-z]+)?)  ", taskpool("help").stdout, re.M)
+
+
+def flags_in_help(*verb):
+    listed = re.findall(r"^  (?:(-\w), |    )(--[\w-]+)", taskpool(*verb, "--help").stdout, re.M)
+    return {flag for pair in listed for flag in pair if flag}
+
+
+def manual_flags(text):
+    """Those that have an entry of their own."""
+    tags = re.findall(r"^\.T[PQ]\n(.*)", text, re.M)
+    return set(re.findall(r"(?<![\w-])--?\w[\w-]*", " ".join(tags)))
+
+
+def test_the_manual_has_every_verb_and_each_of_its_flags():
+    manual = (SOURCE / "docs/man/taskpool.1").read_text().replace("\\-", "-")
+    chapters = {chapter.partition("\n")[0]: chapter for chapter in manual.split("\n.SH ")}
+    shared = manual_flags(chapters["FLAGS FOR EVERY VERB"] + chapters["DESCRIBING A JOB"])
+    common = manual_flags(chapters["FLAGS FOR EVERY VERB"])
+    selectors = manual_flags(chapters["CHOOSING JOBS"])
+    changes = set(re.findall(r"^\.SS (\w+)", chapters["CHANGING JOBS"], re.M))
+    assert {"run", "pool set", "help"} < set(verbs())
+
+    for verb in verbs():
+        section = re.search(rf"^\.SS {verb}\b.*?(?=^\.S[SH])", manual, re.M | re.S)
+        assert section, f"{verb} is not in the manual"
+        documented = manual_flags(section[0]) | (shared if verb in ("run", "submit") else common)
+        if "[ID...]" in taskpool("help", *verb.split()).stdout:
+            documented |= selectors
+        if verb in changes:
+            documented |= {"-a", "--all"}
+        if verb == "resume":
+            documented = flags_in_help("pause")
+        assert flags_in_help(*verb.split()) == documented, verb
+
+
+def test_every_verbs_help_fits_80_columns_and_has_examples_that_parse():
+    for verb in [[], *map(str.split, verbs())]:
+        text = taskpool(*verb, "--help").stdout
+        assert [line for line in text.splitlines() if len(line) > 80] == []
+        examples = re.findall(r"^  taskpool(.*)", text.partition("\nExamples:\n")[2], re.M)
+        assert examples, verb
+        for example in examples:
+            assert taskpool("--help", *shlex.split(example)).returncode == 0, example
+
+
+@pytest.mark.parametrize("words, advice", [
+    ("sumbit", "did you mean 'submit'?"),
+    ("ls", "did you mean 'list'?"),
+    ("pool sat gpu", "did you mean 'pool set'?"),
+    ("xyzzy", "'taskpool help' lists them"),
+    ("submit --priorty 1 true", "did you mean --priority?"),
+    ("submit --timeout soon true", "such as 90s"),
+    ("submit --timeout", "needs a value"),
+    ("submit -p 5000 true", "from -1000 to 1000"),
+    ("submit --shell a b", "both argv and shell"),
+    ("submit", "give a command"),
+    ("cancel train", "use --name"),
+    ("status 4", "takes only flags"),
+])
+def test_wrong_usage_exits_with_2_and_says_what_is_right(words, advice):
+    done = taskpool(*words.split())
+    assert (done.returncode, done.stdout) == (2, "")
+    assert advice in done.stderr
+
+
+@pytest.mark.skipif(os.geteuid() != 0, reason="it takes root to act as another user")
+def test_a_user_outside_the_sockets_group_is_told_how_to_join(daemon):
+    nobody = pwd.getpwnam("nobody")
+    program = shutil.copy(BUILD / "taskpool", daemon.dir)
+    daemon.dir.chmod(0o711)
+    daemon.state.chmod(0o711)
+    daemon.socket.chmod(0o660)
+    done = subprocess.run([program, "--socket", daemon.socket], user=nobody.pw_uid,
+                          group=nobody.pw_gid, extra_groups=[], capture_output=True, text=True)
+    assert done.returncode == 1
+    assert f"sudo usermod -aG {grp.getgrgid(daemon.socket.stat().st_gid)[0]} nobody" in done.stderr
+
+
+SHELLS = {
+    "bash": ("bash --norc -i",
+             f". {BASH_COMPLETION}; . {shlex.quote(str(COMPLETION))}/taskpool.bash"),
+    "zsh": ("zsh -f -i",
+            f"fpath+=({shlex.quote(str(COMPLETION))}); autoload compinit; compinit -u -D"),
+}
+
+
+@pytest.mark.parametrize("shell", SHELLS)
+def test_the_shells_complete_verbs_flags_ids_pools_and_commands(make_daemon, terminal, shell):
+    if not shutil.which(shell) or not BASH_COMPLETION.exists():
+        pytest.skip("zsh or bash-completion is not installed")
+    daemon = make_daemon("[pool graphics]\nsize = 1\n")
+    daemon.submit_many([{"worker": "w"}] * 12)
+    daemon.call("cancel", ids=[[1, 11]])
+    daemon.call("remove", all=True)
+    command, setup = SHELLS[shell]
+    window = terminal(daemon, f"HISTFILE=/dev/null {command}", columns=200)
+    window.press(f"{setup}; echo ready$((1 + 1))", "Enter")
+    window.until("ready2")
+
+    for typed, completed in [
+        ("subm", "submit"), ("pool se", "pool set"), ("log --output", "log --output-dir"),
+        ("why ", "why 12"), ("pool set gr", "pool set graphics"),
+        ("list --state=fa", "list --state=failed"), ("submit --file taskpoold.c", "taskpoold.conf"),
+        ("run --needs a=1 -- taskpool can", "-- taskpool cancel"),
+    ]:
+        window.press("-l", f"taskpool {typed}\t")
+        window.until(completed)
+        window.press("C-u")
