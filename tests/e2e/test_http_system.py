@@ -1,0 +1,101 @@
+"""HTTP jobs and their surroundings: TLS, name look-ups, the environment, and a real server."""
+
+import os
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from harness import SOURCE, until
+from web import Server, nginx, stall
+
+
+@pytest.fixture(scope="module")
+def certificate(tmp_path_factory):
+    """A certificate for 127.0.0.1 that is its own authority, and its key."""
+    directory = tmp_path_factory.mktemp("tls")
+    subprocess.run("openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:prime256v1 -nodes "
+                   "-subj /CN=test -addext subjectAltName=IP:127.0.0.1 -out cert -keyout key",
+                   shell=True, cwd=directory, check=True, capture_output=True)
+    return directory / "cert", directory / "key"
+
+
+def test_tls_works_with_a_trusted_authority_and_the_right_name(make_daemon, certificate):
+    daemon = make_daemon(env={"SSL_CERT_FILE": str(certificate[0])})
+    with Server(certificate=certificate) as web, Server("127.0.0.2", certificate) as impostor:
+        assert [daemon.run(http={"url": web.url})["stdout"] for _ in range(2)] == ["ok", "ok"]
+        error = daemon.run(http={"url": impostor.url})["error"]
+    assert web.requests[0].client_port == web.requests[1].client_port
+    assert error["kind"] == "network" and "certificate" in error["message"]
+    assert impostor.requests == []
+
+
+def test_an_unknown_authority_is_not_trusted(daemon, certificate):
+    with Server(certificate=certificate) as web:
+        error = daemon.run(http={"url": web.url})["error"]
+    assert error["kind"] == "network" and "certificate" in error["message"]
+    assert web.requests == []
+
+
+def test_proxies_in_the_environment_are_not_used(make_daemon):
+    with Server() as web, Server() as proxy:
+        daemon = make_daemon(env={"http_proxy": proxy.url, "ALL_PROXY": proxy.url,
+                                  "no_proxy": "", "NO_PROXY": ""})
+        daemon.run(http={"url": web.url})
+    assert (len(web.requests), len(proxy.requests)) == (1, 0)
+
+
+def test_a_stuck_name_look_up_delays_neither_cancel_nor_other_jobs(make_daemon, tmp_path):
+    resolver = tmp_path / "resolver.so"
+    subprocess.run(["cc", "-shared", "-fPIC", "-o", resolver,
+                    SOURCE / "tests/e2e/fixtures/stuck_resolver.c"], check=True)
+    asan_options = os.environ.get("ASAN_OPTIONS", "") + ":verify_asan_link_order=0"
+    daemon = make_daemon(env={"LD_PRELOAD": str(resolver), "ASAN_OPTIONS": asan_options})
+    job = daemon.submit(http={"url": "http://stuck.invalid/"})
+    until(lambda: "looking up" in daemon.stderr())
+
+    daemon.call("cancel", ids=[job])
+    assert daemon.wait(job)["state"] == "cancelled"
+    with Server() as web:
+        assert daemon.run(http={"url": web.url})["stdout"] == "ok"
+
+
+def test_connections_are_closed_on_exec(daemon):
+    with Server() as web:
+        job = daemon.submit(http={"url": web.route("/", stall())})
+        [request] = until(lambda: web.requests)
+        rows = [line.split() for line in Path("/proc/net/tcp").read_text().splitlines()]
+        ends = [f"0100007F:{port:04X}" for port in (request.client_port, web.port)]
+        [inode] = [row[9] for row in rows if row[1:3] == ends]
+        process = Path(f"/proc/{daemon.pid}")
+        [fd] = [fd for fd in (process / "fd").iterdir()
+                if os.path.realpath(fd).endswith(f"socket:[{inode}]")]
+        flags = (process / "fdinfo" / fd.name).read_text().split("flags:")[1].split()[0]
+        assert int(flags, 8) & os.O_CLOEXEC
+        daemon.call("cancel", ids=[job])
+
+
+def statuses(daemon, url, count):
+    jobs = daemon.call("submit_many", jobs=[{"http": {"url": url}}] * count)["jobs"]
+    return {daemon.wait(job["id"])["http_status"] for job in jobs}
+
+
+def test_a_pool_keeps_within_nginxs_limit_on_connections(daemon, tmp_path):
+    (tmp_path / "page").write_bytes(b"x" * 100_000)
+    with nginx(tmp_path, "limit_conn connections 4; limit_rate 1m;") as url:
+        daemon.call("pool_set", name="site", size=4, hosts=["127.0.0.1"])
+        assert statuses(daemon, url + "/page", 16) == {200}
+
+        daemon.call("pool_set", name="site", size=16)
+        assert 503 in statuses(daemon, url + "/page", 16)
+
+
+def test_a_pool_keeps_within_nginxs_limit_on_requests(daemon, tmp_path):
+    (tmp_path / "page").write_text("x")
+    # The burst allows for requests that leave evenly but arrive bunched on a busy machine.
+    with nginx(tmp_path, "limit_req zone=requests burst=8 nodelay;", rate=20) as url:
+        daemon.call("pool_set", name="site", rate="20/s", hosts=["127.0.0.1"])
+        assert statuses(daemon, url + "/page", 24) == {200}
+
+        daemon.call("pool_set", name="site", rate="10000/s")
+        assert 503 in statuses(daemon, url + "/page", 48)

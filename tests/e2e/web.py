@@ -1,0 +1,165 @@
+"""Web servers on loopback for HTTP jobs to talk to: a scripted one, and a real nginx."""
+
+import contextlib
+import http.server
+import os
+import shutil
+import socket
+import ssl
+import subprocess
+import threading
+import time
+from dataclasses import dataclass
+from email.message import Message
+
+from harness import until
+
+
+@dataclass
+class Request:
+    method: str
+    path: str
+    headers: Message
+    body: bytes
+    client_port: int
+    time: float
+
+
+class Exchange(http.server.BaseHTTPRequestHandler):
+    protocol_version = "HTTP/1.1"
+    disable_nagle_algorithm = True
+
+    def serve(self):
+        body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
+        self.server.requests.append(Request(self.command, self.path, self.headers, body,
+                                            self.client_address[1], time.monotonic()))
+        script = self.server.routes.get(self.path.split("?")[0], [answer(200, b"ok")])
+        step = script.pop(0) if len(script) > 1 else script[0]
+        step(self)
+
+    do_GET = do_HEAD = do_POST = do_PUT = do_PATCH = do_DELETE = do_PURGE = serve
+
+    def log_message(self, *args):
+        pass
+
+
+def answer(status, body=b"", headers=None):
+    def step(exchange):
+        exchange.send_response(status)
+        for name, value in {"Content-Length": len(body), **(headers or {})}.items():
+            exchange.send_header(name, value)
+        exchange.end_headers()
+        if exchange.command != "HEAD":
+            exchange.wfile.write(body)
+    return step
+
+
+def redirect(location, status=302):
+    return answer(status, b"moved", {"Location": location})
+
+
+def hang_up(after=b""):
+    def step(exchange):
+        exchange.wfile.write(after)
+        exchange.close_connection = True
+    return step
+
+
+def stall(after=b""):
+    """Says no more until the client has gone, which the server counts."""
+    def step(exchange):
+        hang_up(after)(exchange)
+        with contextlib.suppress(OSError):
+            exchange.rfile.read()
+        exchange.server.abandoned.append(exchange.path)
+    return step
+
+
+def endless(exchange):
+    hang_up(b"HTTP/1.1 200 OK\r\n\r\n")(exchange)
+    while True:
+        exchange.wfile.write(b"y" * 65536)
+
+
+class Server(http.server.ThreadingHTTPServer):
+    """Answers 200 "ok", except on paths that have a route."""
+
+    request_queue_size = 128
+
+    def __init__(self, host="127.0.0.1", certificate=None):
+        super().__init__((host, 0), Exchange)
+        self.routes, self.requests, self.abandoned = {}, [], []
+        self.port = self.server_address[1]
+        self.url = f"{'https' if certificate else 'http'}://{host}:{self.port}"
+        if certificate:
+            context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+            context.load_cert_chain(*certificate)
+            self.socket = context.wrap_socket(self.socket, server_side=True)
+        threading.Thread(target=self.serve_forever, args=[0.01], daemon=True).start()
+
+    def server_bind(self):
+        """Unlike HTTPServer's, this looks up no name."""
+        self.socket.bind(self.server_address)
+        self.server_address = self.socket.getsockname()
+
+    def route(self, path, *steps):
+        """Each request takes the next step, and the last step repeats. Returns the URL."""
+        self.routes[path] = list(steps)
+        return self.url + path
+
+    def handle_error(self, request, client_address):
+        """Clients hang up on purpose."""
+
+    def __exit__(self, *args):
+        self.shutdown()
+        self.server_close()
+
+
+@contextlib.contextmanager
+def refusing_port():
+    """A port that is ours, and on which nothing listens."""
+    with socket.socket() as sock:
+        sock.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+        sock.bind(("127.0.0.1", 0))
+        yield sock.getsockname()[1]
+
+
+NGINX_CONFIG = """
+daemon off;
+master_process off;
+pid nginx.pid;
+events {{ }}
+http {{
+    access_log off;
+    client_body_temp_path tmp;
+    proxy_temp_path tmp;
+    fastcgi_temp_path tmp;
+    uwsgi_temp_path tmp;
+    scgi_temp_path tmp;
+    limit_conn_zone $server_port zone=connections:1m;
+    limit_req_zone $server_port zone=requests:1m rate={rate}r/s;
+    server {{
+        listen 127.0.0.1:{port};
+        root .;
+        {directives}
+    }}
+}}
+"""
+
+
+@contextlib.contextmanager
+def nginx(directory, directives="", rate=1):
+    """Serves the files in directory. Yields the URL."""
+    program = shutil.which("nginx", path=os.environ["PATH"] + ":/usr/sbin")
+    assert program, "this needs nginx (Debian: nginx-light)"
+    with refusing_port() as port:
+        config = NGINX_CONFIG.format(port=port, rate=rate, directives=directives)
+        (directory / "nginx.conf").write_text(config)
+        process = subprocess.Popen([program, "-p", directory, "-c", "nginx.conf", "-e", "errors"])
+        try:
+            until(lambda: process.poll() is not None or (directory / "nginx.pid").exists())
+            assert process.poll() is None, (directory / "errors").read_text()
+            yield f"http://127.0.0.1:{port}"
+        finally:
+            process.kill()
+            process.wait()
