@@ -1,0 +1,165 @@
+/* Tells the scheduler what the record holds. The faults are put in here, on the way. */
+#include "daemon.h"
+
+#include "effects.h"
+#include "reference.h"
+
+#include <sys/param.h>
+
+void daemon_draft(const struct world *world, const struct sim_job *job, struct draft *draft)
+{
+    struct job_terms *terms = &draft->terms;
+
+    *terms = (struct job_terms){
+        .owner = job->owner,
+        .kind = job->function == NONE ? KIND_COMMAND : KIND_WORKER,
+        .mode = job->mode,
+        .parent = job->parent,
+        .worker = job->function == NONE ? NULL : function_names[job->function],
+        .needs = draft->needs,
+        .queue = job->queue == NONE ? NULL : queue_names[job->queue],
+        .dedupe = job->dedupe,
+        .key = job->key,
+        .retries = job->retries,
+        .backoff_us = BACKOFF,
+        .max_backoff_us = MAX_BACKOFF,
+        .dependencies = draft->dependencies,
+    };
+    for (int pool = 0; pool < POOL_COUNT; pool++) {
+        if (job->needs[pool] > 0)
+            draft->needs[terms->need_count++] = (struct need){ pool_names[pool], job->needs[pool] };
+    }
+    for (size_t i = 0; i < job->dependency_count; i++) {
+        const struct sim_dependency *dependency = &job->dependencies[i];
+
+        if (dependency->on_record)
+            draft->dependencies[terms->dependency_count++] =
+                (struct dependency){ .id = dependency->on, .any = dependency->any };
+    }
+    if (world->fault == FAULT_QUEUE_IGNORED)
+        terms->queue = NULL;
+    if (world->fault == FAULT_DISPATCH_IGNORED && job->mode == MODE_DISPATCH && !job->parent)
+        terms->mode = MODE_POST;
+}
+
+void daemon_set_pool(struct world *world, int pool)
+{
+    const struct record *record = &world->record;
+    struct pool_spec spec = { .name = pool_names[pool], .size = record->sizes[pool], .burst = 1 };
+
+    if (pool == POOL_API) {
+        spec.interval_us = record->interval_us;
+        spec.burst = record->burst;
+    }
+    if (pool == POOL_GPU) {
+        spec.values = json_array();
+        spec.fifo = one_in(world, 2);
+        for (int i = 0; i < spec.size; i++)
+            json_array_append_new(spec.values, json_string(value_names[record->values[i]]));
+    }
+    if (pool == POOL_DB && world->fault == FAULT_POOL_TOO_LARGE)
+        spec.size++;
+    scheduler_set_pool(world->scheduler, &spec, pool == POOL_CPU);
+    json_decref(spec.values);
+}
+
+void daemon_set_executors(struct world *world)
+{
+    struct executor_settings settings[EXECUTOR_COUNT];
+
+    for (int i = 0; i < EXECUTOR_COUNT; i++) {
+        settings[i] = world->record.executors[i];
+        if (world->fault == FAULT_STALL_IGNORED)
+            settings[i].max_stall_us = NEVER;
+    }
+    scheduler_set_executors(world->scheduler, settings, EXECUTOR_COUNT);
+}
+
+static void set_pause(struct world *world, struct pause pause, bool paused)
+{
+    struct problem problem;
+    int err = scheduler_pause(world->scheduler, &pause, paused, &problem);
+
+    expect(world, !err, 0, "whatever exists can be paused");
+}
+
+void daemon_set_pauses(struct world *world)
+{
+    const struct record *record = &world->record;
+
+    set_pause(world, (struct pause){ .scope = PAUSE_ALL }, record->paused);
+    for (int i = 0; i < POOL_COUNT; i++)
+        set_pause(world, (struct pause){ PAUSE_POOL, pool_names[i] }, record->pool_paused[i]);
+    for (int i = 0; i < EXECUTOR_COUNT; i++)
+        set_pause(world, (struct pause){ PAUSE_EXECUTOR, record->executors[i].name },
+                  record->executor_paused[i]);
+    for (uid_t owner = 0; owner < OWNER_COUNT; owner++) {
+        for (int i = 0; i < QUEUE_COUNT; i++)
+            set_pause(world, (struct pause){ PAUSE_QUEUE, queue_names[i], owner },
+                      record->queue_paused[owner][i]);
+    }
+}
+
+static void restore(struct world *world, const struct sim_job *job)
+{
+    struct draft draft;
+    struct grant grants[MAX_UNITS];
+
+    daemon_draft(world, job, &draft);
+    for (int i = 0; i < job->value_count; i++)
+        grants[i] = (struct grant){ pool_names[POOL_GPU], value_names[job->values[i]] };
+
+    struct job_record record = {
+        .id = job->id,
+        .terms = draft.terms,
+        .progress = job->progress,
+        .started_us = job->started_us,
+        .grants = grants,
+        .grant_count = world->fault == FAULT_RESTART_LOSES_GRANTS ? 0 : job->value_count,
+    };
+
+    if (world->fault == FAULT_RESTART_LOSES_ATTEMPTS && is_waiting(job))
+        record.progress.attempts = 0;
+    if (world->fault == FAULT_RESTART_LOSES_DEPENDENCIES)
+        record.terms.dependency_count = 0;
+    scheduler_restore(world->scheduler, &record, world->now);
+}
+
+/* All that a new daemon knows of the rate is when each stored job last started. */
+static void recall_rate(struct world *world)
+{
+    int64_t ages_us[MAX_JOBS];
+    size_t count = 0;
+
+    for_each_job(job, world) {
+        if (!job->started_us || job->needs[POOL_API] == 0)
+            continue;
+
+        int64_t age_us = MAX(world->now.wall_us - job->started_us, 0);
+        size_t at = count++;
+
+        for (; at > 0 && ages_us[at - 1] < age_us; at--)
+            ages_us[at] = ages_us[at - 1];
+        ages_us[at] = age_us;
+    }
+    for (size_t i = 0; i < count; i++)
+        reference_spend_rate(world, world->now.mono_us - ages_us[i]);
+}
+
+void daemon_start(struct world *world)
+{
+    world->memory = (struct memory){ .rate_rests_us = INT64_MIN };
+    world->scheduler = scheduler_new(&recording_effects, world, world->random);
+    scheduler_set_limits(world->scheduler, &world->record.limits);
+    daemon_set_executors(world);
+    for (int pool = 0; pool < POOL_COUNT; pool++)
+        daemon_set_pool(world, pool);
+    daemon_set_pauses(world);
+
+    for_each_job(job, world) {
+        restore(world, job);
+        resume_timer(world, job);
+    }
+    scheduler_restored(world->scheduler, world->record.last_id, world->now);
+    recall_rate(world);
+}

@@ -1,0 +1,183 @@
+/* The record follows the effects. Each start must be the reference's choice. */
+#include "effects.h"
+
+#include "invariants.h"
+#include "reference.h"
+
+#include <inttypes.h>
+#include <sys/param.h>
+
+void resume_timer(const struct world *world, struct sim_job *job)
+{
+    const struct job_progress *progress = &job->progress;
+    int64_t left_us =
+        MIN(progress->due_us - world->now.wall_us, progress->due_us - progress->since_us);
+
+    job->due_us = progress->timer == TIMER_AT ? progress->due_us : world->now.mono_us + left_us;
+}
+
+static void note_met_dependencies(struct world *world, struct sim_job *job)
+{
+    for (size_t i = 0; i < job->dependency_count; i++) {
+        struct sim_dependency *dependency = &job->dependencies[i];
+        const struct sim_job *other = job_by_id(world, dependency->on);
+
+        if (other && !is_unfinished(other))
+            dependency->met |= dependency->any || other->progress.state == JOB_SUCCEEDED;
+    }
+}
+
+static void on_added(void *context, const struct job *added, void *cookie,
+                     const struct dependency *dependencies, size_t count)
+{
+    struct world *world = context;
+    job_id id = job_get_id(added);
+    struct sim_job *job = &world->record.jobs[id];
+
+    expect(world, id == world->record.last_id + 1, id, "ids follow one another");
+    world->record.last_id = id;
+    *job = *(const struct sim_job *)cookie;
+    job->id = id;
+    job->progress = job_get_progress(added);
+    job->arrival = ++world->record.arrivals;
+    expect(world, count == job->dependency_count, id, "all dependencies are recorded");
+    for (size_t i = 0; i < count; i++) {
+        for (size_t j = 0; j < job->dependency_count; j++) {
+            struct sim_dependency *own = &job->dependencies[j];
+
+            own->on_record |= own->on == dependencies[i].id && own->any == dependencies[i].any;
+        }
+    }
+    note_met_dependencies(world, job);
+}
+
+static struct sim_job *take_progress(struct world *world, const struct job *changed,
+                                     const struct job_progress *before)
+{
+    struct sim_job *job = job_by_id(world, job_get_id(changed));
+
+    expect(world, progress_equals(before, &job->progress), job->id, "every change is reported");
+    job->progress = job_get_progress(changed);
+    for (int i = 0; i < EXECUTOR_COUNT; i++) {
+        if (world->memory.first[i] == job->id)
+            world->memory.first[i] = 0;
+    }
+    return job;
+}
+
+static void note_stop(struct world *world, struct sim_job *job)
+{
+    for_each_job(other, world) {
+        if (other->lender == job->id)
+            other->lender = job->lender;
+    }
+    job->lender = 0;
+    job->value_count = 0;
+    resume_timer(world, job);
+}
+
+static void note_revival(struct world *world, struct sim_job *job)
+{
+    expect(world, job->id > world->last_revived, job->id, "jobs revive in order of id");
+    expect(world, job->progress.retried == 0, job->id, "a retry renews the retries");
+    world->last_revived = job->id;
+    job->arrival = ++world->record.arrivals;
+    resume_timer(world, job);
+}
+
+static void on_changed(void *context, const struct job *changed, const struct job_progress *before)
+{
+    struct world *world = context;
+    struct sim_job *job = take_progress(world, changed, before);
+
+    tell(world, "    job %" PRIu64 " is %s", job->id, job_state_names[job->progress.state]);
+    if (before->state == JOB_RUNNING && !is_running(job))
+        note_stop(world, job);
+    if (job_state_is_ended(before->state) && is_waiting(job))
+        note_revival(world, job);
+    if (is_waiting(job) && before->timer != TIMER_NONE && job->progress.timer == TIMER_NONE)
+        expect(world, job->due_us <= timer_clock(world, before->timer), job->id,
+               "no timer runs out early");
+    for_each_job(other, world)
+        note_met_dependencies(world, other);
+}
+
+static void add_value(void *arg, const struct grant *grant)
+{
+    struct sim_job *job = arg;
+
+    if (job->value_count < MAX_UNITS)
+        job->values[job->value_count++] = name_index(grant->value, value_names, VALUE_COUNT);
+}
+
+static void on_start(void *context, const struct job *started, const struct job_progress *before,
+                     struct claim *claim)
+{
+    struct world *world = context;
+    struct ruling ruling;
+
+    reference_rule(world, &ruling);
+
+    struct sim_job *job = take_progress(world, started, before);
+
+    tell(world,
+         "    job %" PRIu64 " starts, with lender %" PRIu64 "; the reference has job %" PRIu64,
+         job->id, job->progress.lender, ruling.next);
+    job->started_us = world->now.wall_us;
+    job->lender = job->progress.lender;
+    job_each_grant(started, add_value, job);
+
+    expect(world, world->deciding, job->id, "only a decision starts a job");
+    check_start(world, job, before);
+    expect(world, job->id == ruling.next, job->id, "the reference chooses the same job");
+    expect(world, job->lender == (ruling.borrows ? job->parent : 0), job->id,
+           "a child borrows when it can");
+    expect(world, claim == reference_claim(world, job), job->id, "the oldest claim is served");
+
+    if (job->needs[POOL_API] > 0)
+        reference_spend_rate(world, world->now.mono_us);
+    if (claim && claim->room == 0)
+        world->memory.offered[claim - world->memory.claims] = 0;
+}
+
+static void on_stop(void *context, const struct job *job)
+{
+    struct world *world = context;
+
+    world->last_stopped = job_get_id(job);
+}
+
+static void on_dependency_met(void *context, const struct job *dependent, job_id other, bool any)
+{
+    struct world *world = context;
+    struct sim_job *job = job_by_id(world, job_get_id(dependent));
+
+    for (size_t i = 0; i < job->dependency_count; i++) {
+        struct sim_dependency *dependency = &job->dependencies[i];
+
+        if (dependency->on != other || dependency->any != any)
+            continue;
+        expect(world, dependency->met, job->id, "only a met dependency is forgotten");
+        dependency->on_record = false;
+    }
+}
+
+static void on_removed(void *context, const struct job *removed)
+{
+    struct world *world = context;
+    struct sim_job *job = job_by_id(world, job_get_id(removed));
+
+    tell(world, "    job %" PRIu64 " is removed", job->id);
+    if (world->deciding)
+        expect(world, is_due_for_removal(world, job), job->id, "retention keeps what it must");
+    job->id = 0;
+}
+
+const struct scheduler_effects recording_effects = {
+    .added = on_added,
+    .changed = on_changed,
+    .start = on_start,
+    .stop = on_stop,
+    .dependency_met = on_dependency_met,
+    .removed = on_removed,
+};

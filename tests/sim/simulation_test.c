@@ -1,0 +1,86 @@
+/* Drives the real scheduler through random lives, one for each seed, beside a naive reference.
+ * SIM_FIRST_SEED and SIM_SEEDS choose other seeds than the first 2,000. */
+#include "../unit/suite.h"
+#include "steps.h"
+
+#include "base/table.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define SEEDS 2000
+#define STEPS 100
+
+/* Returns the promise that was broken, or NULL. */
+static const char *simulate(uint64_t seed, enum fault fault, FILE *timeline)
+{
+    static struct world world;
+
+    world = (struct world){ .random = hash_number(seed), .fault = fault, .timeline = timeline };
+    steps_begin(&world);
+    for (int i = 0; i < STEPS && !world.failure[0]; i++)
+        steps_take_random(&world);
+    if (!world.failure[0])
+        steps_finish(&world);
+    scheduler_free(world.scheduler);
+    return world.failure[0] ? world.failure : NULL;
+}
+
+static uint64_t setting(const char *name, uint64_t fallback)
+{
+    const char *text = getenv(name);
+
+    return text ? strtoull(text, NULL, 10) : fallback;
+}
+
+START_TEST(scheduler_keeps_every_promise)
+{
+    uint64_t first = setting("SIM_FIRST_SEED", 1);
+    uint64_t count = setting("SIM_SEEDS", SEEDS);
+
+    for (uint64_t seed = first; seed < first + count; seed++) {
+        /* If the scheduler crashes, this is the last that Check has heard. */
+        tcase_fn_start(__func__, "seed", (int)seed);
+        if (simulate(seed, FAULT_NONE, NULL))
+            ck_abort_msg("seed %" PRIu64 " breaks: %s", seed, simulate(seed, FAULT_NONE, stderr));
+    }
+}
+END_TEST
+
+static const char *const broken_by[FAULT_COUNT] = {
+    [FAULT_POOL_TOO_LARGE] = "no start oversubscribes a pool",
+    [FAULT_QUEUE_IGNORED] = "a queue runs one job at a time",
+    [FAULT_DISPATCH_IGNORED] = "the reference chooses the same job",
+    [FAULT_STALL_IGNORED] = "the reference chooses the same job",
+    [FAULT_WAKES_LATE] = "no job that may start is left waiting",
+    [FAULT_DELAY_ON_WALL_CLOCK] = "no timer runs out early",
+    [FAULT_RESTART_LOSES_ATTEMPTS] = "every change is reported",
+    [FAULT_RESTART_LOSES_GRANTS] = "a job keeps its values",
+    [FAULT_RESTART_LOSES_DEPENDENCIES] = "each reason is true",
+    [FAULT_REASON_OF_ANOTHER_JOB] = "each reason is true",
+};
+
+START_TEST(fault_put_in_on_purpose_is_caught)
+{
+    for (uint64_t seed = 1; seed <= SEEDS; seed++) {
+        const char *failure = simulate(seed, _i, NULL);
+
+        if (failure && strstr(failure, broken_by[_i]))
+            return;
+    }
+    ck_abort_msg("no seed shows that fault %d breaks: %s", _i, broken_by[_i]);
+}
+END_TEST
+
+Suite *test_suite(void)
+{
+    Suite *suite = suite_create("simulation");
+    TCase *tcase = tcase_create("seeds");
+
+    tcase_set_timeout(tcase, 600);
+    tcase_add_test(tcase, scheduler_keeps_every_promise);
+    tcase_add_loop_test(tcase, fault_put_in_on_purpose_is_caught, FAULT_NONE + 1, FAULT_COUNT);
+    suite_add_tcase(suite, tcase);
+    return suite;
+}

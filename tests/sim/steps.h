@@ -1,0 +1,12 @@
+/* What can happen to the world. Each step ends with a decision, and is then checked. */
+#pragma once
+
+#include "world.h"
+
+/* Chooses the settings, and starts the daemon. */
+void steps_begin(struct world *world);
+
+void steps_take_random(struct world *world);
+
+/* Lifts every obstacle and lets jobs end, a parent only after its children, until none is left. */
+void steps_finish(struct world *world);

@@ -1,0 +1,163 @@
+/* The simulated daemon: all that it has been asked, and all that its scheduler has told it. */
+#pragma once
+
+#include "lib/core/macros.h"
+#include "scheduler/scheduler.h"
+
+#include <stdio.h>
+
+#define MAX_JOBS 48
+#define MAX_DEPENDENCIES 3
+#define MAX_UNITS 3
+#define VALUE_COUNT 4
+#define OWNER_COUNT 2
+#define QUEUE_COUNT 2
+#define FUNCTION_COUNT 2
+#define CLAIM_COUNT 3
+#define NONE (-1)
+
+/* In the order in which they are checked. */
+enum {
+    POOL_API, /* it has a rate */
+    POOL_DB,
+    POOL_GPU, /* it has values */
+    POOL_CPU, /* it is built in */
+    POOL_COUNT,
+};
+
+enum {
+    EXECUTOR_COUNT = 3
+};
+
+extern const char *const pool_names[POOL_COUNT];
+extern const char *const value_names[VALUE_COUNT];
+extern const char *const queue_names[QUEUE_COUNT];
+extern const char *const function_names[FUNCTION_COUNT];
+
+struct sim_dependency {
+    job_id on;
+    bool any;
+    bool met;
+    bool on_record;
+};
+
+struct sim_job {
+    job_id id; /* or 0, if it is not stored */
+    uid_t owner;
+    enum job_mode mode;
+    job_id parent;
+    int function; /* these two may be NONE */
+    int queue;
+    const char *key;
+    const char *dedupe;
+    uint32_t retries;
+    int needs[POOL_COUNT];
+    struct sim_dependency dependencies[MAX_DEPENDENCIES];
+    size_t dependency_count;
+
+    /* As the scheduler last reported. */
+    struct job_progress progress;
+    int64_t started_us;
+    int values[MAX_UNITS];
+    int value_count;
+
+    /* As the simulation has worked out for itself. */
+    uint64_t arrival; /* in its queue */
+    int64_t due_us;   /* on its timer's clock */
+    job_id lender;
+};
+
+/* What a commit keeps. It holds no pointer that a copy could not share. */
+struct record {
+    struct sim_job jobs[MAX_JOBS + 1]; /* by id */
+    job_id last_id;
+    uint64_t arrivals;
+
+    int sizes[POOL_COUNT];
+    int values[MAX_UNITS];
+    int64_t interval_us;
+    int64_t burst;
+    struct executor_settings executors[EXECUTOR_COUNT];
+    struct scheduler_limits limits;
+
+    bool paused;
+    bool pool_paused[POOL_COUNT];
+    bool executor_paused[EXECUTOR_COUNT];
+    bool queue_paused[OWNER_COUNT][QUEUE_COUNT];
+};
+
+/* What a restart forgets. */
+struct memory {
+    bool storage_failed;
+    int64_t rate_rests_us; /* when the rate will allow a whole burst again */
+    job_id first[EXECUTOR_COUNT];
+    int64_t first_since_us[EXECUTOR_COUNT];
+    struct claim claims[CLAIM_COUNT];
+    uint64_t offered[CLAIM_COUNT]; /* in which order, or 0 if it does not stand */
+    uint64_t offers;
+    bool pinned[MAX_JOBS + 1];
+};
+
+/* Ways to make the scheduler misbehave, by what passes between it and the world. */
+enum fault {
+    FAULT_NONE,
+    FAULT_POOL_TOO_LARGE,
+    FAULT_QUEUE_IGNORED,
+    FAULT_DISPATCH_IGNORED,
+    FAULT_STALL_IGNORED,
+    FAULT_WAKES_LATE,
+    FAULT_DELAY_ON_WALL_CLOCK,
+    FAULT_RESTART_LOSES_ATTEMPTS,
+    FAULT_RESTART_LOSES_GRANTS,
+    FAULT_RESTART_LOSES_DEPENDENCIES,
+    FAULT_REASON_OF_ANOTHER_JOB,
+    FAULT_COUNT,
+};
+
+struct world {
+    struct scheduler *scheduler;
+    struct record record;
+    struct record committed;
+    struct memory memory;
+    struct moment now;
+    struct wake wake;
+
+    uint64_t random;
+    enum fault fault;
+    FILE *timeline;    /* or NULL */
+    char failure[256]; /* the first, or "" */
+    bool deciding;
+    job_id last_revived; /* in this step */
+    job_id last_stopped;
+};
+
+#define for_each_job(job, world)                                                                   \
+    for (struct sim_job * (job) = next_job(world, 0); (job); (job) = next_job(world, (job)->id))
+
+/* Both return NULL if no such job is stored. */
+struct sim_job *job_by_id(struct world *world, job_id id);
+struct sim_job *next_job(struct world *world, job_id id);
+
+static inline bool is_waiting(const struct sim_job *job)
+{
+    return job && job->progress.state == JOB_WAITING;
+}
+
+static inline bool is_running(const struct sim_job *job)
+{
+    return job && job->progress.state == JOB_RUNNING;
+}
+
+static inline bool is_unfinished(const struct sim_job *job)
+{
+    return is_waiting(job) || is_running(job);
+}
+
+/* From 0 to count - 1. */
+int roll(struct world *world, int count);
+bool one_in(struct world *world, int count);
+
+PRINTF_LIKE(2, 3) void tell(const struct world *world, const char *format, ...);
+
+/* Notes that a promise about a job, or with 0 about none, was broken unless it is true. */
+void expect(struct world *world, bool truth, job_id id, const char *promise);
