@@ -14,5 +14,5 @@ struct canvas {
 void canvas_open(void);
 void canvas_close(void);
 
-/* A canvas of so many rows. With none it shows nothing, and serves to count lines. */
+/* A canvas of so many rows. */
 struct canvas canvas_at(int top, int rows);

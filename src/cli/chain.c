@@ -18,15 +18,24 @@ struct search {
     json_t *path;       /* ids */
     json_t *untried;    /* for each of them, an array of the ids that it waits for */
     json_t *on_path;    /* for each id seen, as text: whether it is on the path */
-    json_t *unfinished; /* the newest unfinished jobs, once they are needed */
+    json_t *unfinished; /* likely children, once they are needed */
 };
 
-static json_t *list_state(struct client *client, const char *state)
+/* No selector finds a job's children. They are likely to be next in line, or else new. */
+static json_t *likely_children(struct client *client)
 {
-    json_auto_t *page =
-        client_ask(client, "list", json_pack("{ss si}", "state", state, "limit", PAGE_MAX_JOBS));
+    json_auto_t *status =
+        client_ask(client, "status", json_pack("{si}", "sample", SAMPLE_MAX_JOBS));
+    json_auto_t *waiting = client_ask(
+        client, "list", json_pack("{ss si}", "state", "waiting", "limit", PAGE_MAX_JOBS));
+    json_auto_t *running = client_ask(
+        client, "list", json_pack("{ss si}", "state", "running", "limit", PAGE_MAX_JOBS));
+    json_t *jobs = json_array();
 
-    return json_incref(json_object_get(page, "jobs"));
+    json_array_extend(jobs, json_object_get(json_object_get(status, "sample"), "waiting"));
+    json_array_extend(jobs, json_object_get(waiting, "jobs"));
+    json_array_extend(jobs, json_object_get(running, "jobs"));
+    return jobs;
 }
 
 static json_t *dispatched_by(struct search *search, json_int_t parent)
@@ -35,14 +44,8 @@ static json_t *dispatched_by(struct search *search, json_int_t parent)
     json_t *job;
     size_t i;
 
-    if (!search->unfinished) {
-        json_auto_t *waiting = list_state(search->client, "waiting");
-        json_auto_t *running = list_state(search->client, "running");
-
-        search->unfinished = json_array();
-        json_array_extend(search->unfinished, waiting);
-        json_array_extend(search->unfinished, running);
-    }
+    if (!search->unfinished)
+        search->unfinished = likely_children(search->client);
     json_array_foreach(search->unfinished, i, job) {
         if (int_at(job, "parent") == parent && text_is(job, "mode", "dispatch"))
             json_array_append(children, json_object_get(job, "id"));

@@ -87,7 +87,10 @@ static void print_cell(const struct grid *grid, struct screen *screen, size_t co
         return;
     if (*text) {
         screen_pad(screen, *x);
-        screen_fit(screen, style, text, width);
+        if (screen->terminal && column + 1 == grid->column_count && grid->last_column_lines)
+            screen_wrap(screen, style, text, *x, grid->last_column_lines);
+        else
+            screen_fit(screen, style, text, width);
     }
     *x += width + GAP;
 }

@@ -18,6 +18,7 @@ struct cell {
 struct grid {
     const struct column *columns;
     size_t column_count;
+    int last_column_lines; /* over how many it may run on a terminal, if more than one */
     int widths[GRID_MAX_COLUMNS];
     struct cell *cells; /* row by row */
     size_t cell_count, capacity;

@@ -24,7 +24,7 @@ static void print_counts(struct screen *screen, const json_t *status)
     for (size_t i = 0; i < ARRAY_LEN(order); i++) {
         const char *state = job_state_names[order[i]];
         json_int_t count = int_at(json_object_get(status, "jobs"), state);
-        char *text = xasprintf("   %lld %s", count, state);
+        char *text = xasprintf("  %lld %s", count, state);
 
         if (count || !job_state_is_ended(order[i])) {
             if (screen->x + (int)strlen(text) > screen->columns)

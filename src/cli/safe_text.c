@@ -68,14 +68,16 @@ int safe_text_width(const char *text)
     return width;
 }
 
-size_t safe_text_fitting(const char *text, int width)
+size_t safe_text_break(const char *text, int width)
 {
     const char *end = text;
 
     use_utf8();
     for (const char *next = text; *next && (width -= next_glyph(&next).width) >= 0;)
         end = next;
-    return end - text;
+
+    const char *space = *end ? memrchr(text, ' ', end - text) : NULL;
+    return (space ? space + 1 : end) - text;
 }
 
 char *safe_text(const char *text, int width)

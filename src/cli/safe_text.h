@@ -13,8 +13,9 @@ char *safe_text(const char *text, int width);
 /* The columns that safe_text(text) takes when it is not cut. */
 int safe_text_width(const char *text);
 
-/* How many bytes at the start of text take at most width columns, once made safe. */
-size_t safe_text_fitting(const char *text, int width);
+/* How many bytes of text belong on a line of width columns, once made safe. The line ends after
+ * a space, if it has one. */
+size_t safe_text_break(const char *text, int width);
 
 /* text as one word for the shell, in quotes if it needs them. The caller frees it. */
 char *shell_word(const char *text);

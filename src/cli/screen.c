@@ -23,6 +23,22 @@ static void write_to_file(struct screen *screen, enum style style, const char *t
         fwrite(text, 1, size, screen->file);
 }
 
+static void write_nothing(struct screen *screen, enum style style, const char *text, size_t size)
+{
+    (void)screen;
+    (void)style;
+    (void)text;
+    (void)size;
+}
+
+struct screen screen_rehearsal(const struct screen *screen)
+{
+    struct screen copy = *screen;
+
+    copy.write = write_nothing;
+    return copy;
+}
+
 bool screen_colour_wanted(void)
 {
     const char *no_colour = getenv("NO_COLOR");
@@ -59,21 +75,22 @@ void screen_fit(struct screen *screen, enum style style, const char *text, int w
     free(safe);
 }
 
-static void wrap_text(struct screen *screen, enum style style, const char *text)
+void screen_wrap(struct screen *screen, enum style style, const char *text, int indent, int lines)
 {
-    while (*text) {
-        char *part = must(strndup(text, safe_text_fitting(text, screen->columns - screen->x)));
+    while (--lines > 0) {
+        size_t size = safe_text_break(text, screen->columns - screen->x);
 
-        if (!*part && screen->x == 0) {
-            free(part);
-            return;
-        }
+        if (!text[size] || (size == 0 && screen->x <= indent))
+            break;
+
+        char *part = must(strndup(text, size));
         screen_fit(screen, style, part, INT_MAX);
-        text += strlen(part);
-        if (*text)
-            screen_newline(screen);
+        screen_newline(screen);
+        screen_pad(screen, indent);
+        text += size;
         free(part);
     }
+    screen_fit(screen, style, text, screen->columns - screen->x);
 }
 
 PRINTF_LIKE(3, 0)
@@ -82,7 +99,7 @@ static void print_list(struct screen *screen, enum style style, const char *form
     char *text = xvasprintf(format, list);
 
     if (screen->wrap)
-        wrap_text(screen, style, text);
+        screen_wrap(screen, style, text, 0, INT_MAX);
     else
         screen_fit(screen, style, text, INT_MAX);
     free(text);

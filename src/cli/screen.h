@@ -33,6 +33,9 @@ struct screen {
 
 struct screen screen_of(FILE *file);
 
+/* A copy that shows nothing, to learn how many lines something would take. */
+struct screen screen_rehearsal(const struct screen *screen);
+
 /* Whether the user lets terminals have colour. */
 bool screen_colour_wanted(void);
 
@@ -45,6 +48,9 @@ void screen_line(struct screen *screen, enum style style, const char *format, ..
 
 /* Prints text in at most width columns, with an ellipsis if it had to be cut. */
 void screen_fit(struct screen *screen, enum style style, const char *text, int width);
+
+/* Prints text over at most so many lines, the later ones beginning at column indent. */
+void screen_wrap(struct screen *screen, enum style style, const char *text, int indent, int lines);
 
 /* Moves right to column x, if that lies ahead. */
 void screen_pad(struct screen *screen, int x);

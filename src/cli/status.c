@@ -3,12 +3,12 @@
 #include "cli/overview.h"
 #include "cli/reply.h"
 #include "cli/report.h"
-#include "cli/verb.h"
+#include "cli/selection.h"
 
 #include <stdlib.h>
 #include <sys/param.h>
 
-#define SAMPLE_MAX_JOBS 100
+#define DETAIL_LINES 2
 
 /* The command, and the prompt after its output. */
 #define SHELL_ROWS 2
@@ -16,12 +16,12 @@
 static const char *const sections[] = { "running", "waiting", "failed" };
 #define SECTIONS ARRAY_LEN(sections)
 
-/* Deals rows to the sections in turn, so that no section crowds out another. */
-static void share_rows(const json_t *sample, int rows, size_t shares[SECTIONS])
+/* Deals count jobs to the sections in turn, so that no section crowds out another. */
+static void deal(const json_t *sample, int count, size_t shares[SECTIONS])
 {
     for (size_t round = 0; round < SAMPLE_MAX_JOBS; round++) {
         for (size_t i = 0; i < SECTIONS; i++) {
-            if (json_array_size(json_object_get(sample, sections[i])) > round && rows-- > 0)
+            if (json_array_size(json_object_get(sample, sections[i])) > round && count-- > 0)
                 shares[i]++;
         }
     }
@@ -32,13 +32,13 @@ static json_int_t left_out(const json_t *status, size_t section, size_t shown)
     return int_at(json_object_get(status, "jobs"), sections[section]) - (json_int_t)shown;
 }
 
-static void print_jobs(struct screen *screen, const json_t *status, int rows)
+static void print_jobs(struct screen *screen, const json_t *status, int count)
 {
     const json_t *sample = json_object_get(status, "sample");
     json_auto_t *jobs = json_array();
     size_t shares[SECTIONS] = { 0 };
 
-    share_rows(sample, rows - (int)SECTIONS - 2, shares);
+    deal(sample, count, shares);
     for (size_t i = 0; i < SECTIONS; i++) {
         for (size_t j = 0; j < shares[i]; j++)
             json_array_append(jobs, json_array_get(json_object_get(sample, sections[i]), j));
@@ -46,6 +46,7 @@ static void print_jobs(struct screen *screen, const json_t *status, int rows)
     if (json_array_size(jobs)) {
         struct grid grid = job_grid(jobs, true);
 
+        grid.last_column_lines = DETAIL_LINES;
         screen_newline(screen);
         grid_flush(&grid, screen, true);
     }
@@ -56,6 +57,20 @@ static void print_jobs(struct screen *screen, const json_t *status, int rows)
             screen_line(screen, STYLE_DIM, "%lld more %s: taskpool list --state %s", more,
                         sections[i], sections[i]);
     }
+}
+
+static int jobs_that_fit(const struct screen *screen, const json_t *status, int rows)
+{
+    int count = MIN(rows - screen->y, SAMPLE_MAX_JOBS);
+
+    for (; count > 0; count--) {
+        struct screen rehearsal = screen_rehearsal(screen);
+
+        print_jobs(&rehearsal, status, count);
+        if (rehearsal.y <= rows)
+            break;
+    }
+    return count;
 }
 
 static int show_status(struct invocation *invocation)
@@ -74,7 +89,7 @@ static int show_status(struct invocation *invocation)
     }
     screen.clip = screen.terminal;
     print_overview(&screen, status, rows / 2 + 1);
-    print_jobs(&screen, status, rows - screen.y);
+    print_jobs(&screen, status, jobs_that_fit(&screen, status, rows));
     return EXIT_SUCCESS;
 }
 

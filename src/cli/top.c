@@ -4,8 +4,8 @@
 #include "cli/describe.h"
 #include "cli/reply.h"
 #include "cli/report.h"
+#include "cli/selection.h"
 #include "cli/top_view.h"
-#include "cli/verb.h"
 
 #include <ctype.h>
 #include <poll.h>
@@ -17,7 +17,6 @@
 #include <curses.h>
 
 #define REFRESH_MS 1000
-#define SAMPLE_JOBS 100
 #define ESCAPE 27
 #define FAR 100000
 
@@ -52,7 +51,7 @@ static void take_status(struct view *view, json_t *status)
 
 static json_t *status_params(void)
 {
-    return json_pack("{si}", "sample", SAMPLE_JOBS);
+    return json_pack("{si}", "sample", SAMPLE_MAX_JOBS);
 }
 
 static void fetch_status(struct view *view)

@@ -111,8 +111,8 @@ static void print_logs(struct screen *screen, json_t *const logs[STREAM_COUNT])
 
 static void draw_log(struct view *view, const json_t *job, int rows)
 {
-    struct canvas heading = canvas_at(0, 1), unseen = canvas_at(0, 0),
-                  body = canvas_at(1, rows - 1);
+    struct canvas heading = canvas_at(0, 1);
+    struct canvas body = canvas_at(1, rows - 1);
     char *sentence = sentence_of(job);
     json_t *logs[STREAM_COUNT];
 
@@ -122,10 +122,12 @@ static void draw_log(struct view *view, const json_t *job, int rows)
                                        "offset", -LOG_BYTES));
     }
     screen_line(&heading.screen, STYLE_BOLD, "%s", sentence);
-    unseen.screen.wrap = body.screen.wrap = true;
-    print_logs(&unseen.screen, logs);
+    body.screen.wrap = true;
 
-    int hidden = MAX(unseen.screen.y - body.screen.rows, 0);
+    struct screen rehearsal = screen_rehearsal(&body.screen);
+    print_logs(&rehearsal, logs);
+
+    int hidden = MAX(rehearsal.y - body.screen.rows, 0);
     view->scroll = clamp(view->scroll, 0, hidden);
     body.scroll = hidden - view->scroll;
     print_logs(&body.screen, logs);
