@@ -8,7 +8,6 @@
 
 #include "cli/describe.h"
 #include "cli/reply.h"
-#include "cli/selection.h"
 
 /* How many more jobs to look at for a circle, once a root is known. */
 #define FURTHER_JOBS 200

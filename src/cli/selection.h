@@ -3,10 +3,6 @@
 
 #include "cli/verb.h"
 
-/* The most that "list" and the sample of "status" give. */
-#define PAGE_MAX_JOBS 1000
-#define SAMPLE_MAX_JOBS 100
-
 extern const struct flag_group selector_flags;
 
 /* A new object: the flags' members, and the operands as "ids". */

@@ -3,7 +3,7 @@
 #include "cli/overview.h"
 #include "cli/reply.h"
 #include "cli/report.h"
-#include "cli/selection.h"
+#include "cli/verb.h"
 
 #include <stdlib.h>
 #include <sys/param.h>

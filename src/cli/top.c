@@ -4,8 +4,8 @@
 #include "cli/describe.h"
 #include "cli/reply.h"
 #include "cli/report.h"
-#include "cli/selection.h"
 #include "cli/top_view.h"
+#include "cli/verb.h"
 
 #include <ctype.h>
 #include <poll.h>

@@ -11,6 +11,8 @@ typedef uint64_t job_id; /* from 1; 0 is no job */
 #define PRIORITY_MIN (-1000)
 #define PRIORITY_MAX 1000
 #define BATCH_MAX_JOBS 10000
+#define PAGE_MAX_JOBS 1000
+#define SAMPLE_MAX_JOBS 100
 #define REQUEST_MAX_BYTES (4 << 20)
 #define REQUEST_MAX_DEPTH 64
 

@@ -6,7 +6,6 @@
 #include <errno.h>
 
 #define PAGE_DEFAULT_JOBS 100
-#define PAGE_MAX_JOBS 1000
 
 struct get {
     struct call call;

@@ -11,8 +11,6 @@
 #include <errno.h>
 #include <unistd.h>
 
-#define SAMPLE_MAX_JOBS 100
-
 /* How long status waits for a slow disk, before it tells what is known to be committed. */
 #define PATIENCE (500 * MILLISECOND)
 
