@@ -145,8 +145,10 @@ static void send_command(struct work *work, struct slurm *slurm)
         expect_end_within(work, work->order.timeout_us + work->order.grace_us);
 }
 
+/* srun can miss a SIGTERM as it starts the node, which then exits at the end of its input. */
 static void give_up(struct work *work, struct slurm *slurm)
 {
+    close_fds(&slurm->channel.out_fd, 1);
     kill(slurm->srun.pid, slurm->stage == STAGE_QUITTING ? SIGKILL : SIGTERM);
     enter(work, STAGE_QUITTING, SRUN_PATIENCE_US);
 }
@@ -333,9 +335,9 @@ static void slurm_stop(struct work *work)
         give_up(work, slurm);
     } else if (slurm->stage == STAGE_RUNNING) {
         channel_put(&slurm->channel, FRAME_ORDER, &stop, sizeof stop);
-        channel_watch(&slurm->channel, work->fds);
         expect_end_within(work, work->order.grace_us);
     }
+    channel_watch(&slurm->channel, work->fds);
 }
 
 static void slurm_sweep_start(struct work *work)
