@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import subprocess
 
 from harness import BUILD, to_bytes, until
 
@@ -38,9 +39,18 @@ def pids_printed_by(daemon, id, **params):
     return [int(word) for word in first_line(daemon, id, **params).split()]
 
 
+def children_of(pid):
+    return set(map(int, subprocess.check_output(["pgrep", "--parent", str(pid)]).split()))
+
+
 def exclusively(daemon):
     """Shell that exits with 99 if any process is left of another command that ran it."""
     return f"exec 9>{daemon.dir}/lock; flock -n 9 || exit 99"
+
+
+def tidying_at(gate):
+    """Shell that prints "up", then "term" at SIGTERM, and "tidy" once the gate has opened."""
+    return f'sleep 600 & trap "echo term; {gate.shell}; /bin/echo tidy; exit" TERM; echo up; wait'
 
 
 def install(daemon):

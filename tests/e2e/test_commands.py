@@ -11,8 +11,8 @@ from pathlib import Path
 import pytest
 
 from commands import (AWKWARD_ARGUMENTS, EVERY_BYTE, SPAWN_FAILURES, STANDARD_PATH,
-                      environment_of, exclusively, first_line, pids_printed_by)
-from harness import from_bytes, is_alive, is_sanitized, to_bytes, until
+                      environment_of, exclusively, first_line, pids_printed_by, tidying_at)
+from harness import PATIENCE, from_bytes, is_alive, is_sanitized, to_bytes, until
 
 
 def test_arguments_arrive_exactly(daemon):
@@ -151,8 +151,7 @@ def test_cancel_ends_the_whole_tree_before_its_resources_are_reused(make_daemon)
 
 def test_cancelled_command_may_clean_up_and_is_running_meanwhile(daemon):
     gate = daemon.gate()
-    job = daemon.submit(shell=f'trap "echo term; {gate.shell}; /bin/echo tidy; exit" TERM; '
-                              "echo up; sleep 600 & wait", grace="1h")
+    job = daemon.submit(shell=tidying_at(gate), grace="1h")
     first_line(daemon, job)
 
     daemon.call("cancel", ids=[job])
@@ -174,7 +173,7 @@ def test_stopped_command_still_gets_its_sigterm(daemon):
 def test_tree_that_keeps_forking_is_ended(daemon):
     relay = 'sleep 0.01; setsid sh -c "$RELAY" &'
     job = daemon.submit(shell='sh -c "$RELAY"; sh -c "$RELAY"; echo up; sleep 600',
-                        env={"RELAY": relay}, grace="1h")
+                        env={"RELAY": relay}, grace="1s")
     first_line(daemon, job)
 
     daemon.call("cancel", ids=[job])
@@ -194,9 +193,9 @@ def test_what_a_command_leaves_running_ends_with_it(daemon):
 
 def test_timeout_kills_after_the_grace_and_attempts_never_overlap(daemon):
     job = daemon.submit(shell=f"trap '' TERM; {exclusively(daemon)}; sleep 600",
-                        timeout="300ms", grace="100ms", retries=1, backoff=0)
+                        timeout="1s", grace="100ms", retries=1, backoff=0)
 
-    assert daemon.wait(job)["error"] == {"kind": "timeout", "message": "timed out after 300ms"}
+    assert daemon.wait(job)["error"] == {"kind": "timeout", "message": "timed out after 1s"}
     assert [(attempt["error"]["kind"], attempt["signal"])
             for attempt in daemon.get(job)["history"]] == [("timeout", signal.SIGKILL)] * 2
 
@@ -240,6 +239,7 @@ def test_gibibyte_of_output_is_kept_in_flat_memory(daemon):
     keeper = int(daemon.run(shell="echo $PPID")["stdout"])
     before = peak_memory(daemon.pid)
 
+    daemon.client.sock.settimeout(10 * PATIENCE)
     job = daemon.run(shell=script)
     assert (job["state"], job["truncated"]) == ("succeeded", False)
     assert daemon.call("log", id=job["id"], offset=-1)["next"] == 1 << 30

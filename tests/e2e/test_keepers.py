@@ -11,7 +11,7 @@ from pathlib import Path
 
 import pytest
 
-from commands import exclusively, first_line, install, pids_printed_by
+from commands import children_of, exclusively, first_line, install, pids_printed_by
 from harness import PATIENCE, SOURCE, Daemon, RpcError, is_alive, until
 
 ONE_GPU = "[pool cpu]\nsize = 4\n[pool gpu]\nvalues = a\n"
@@ -65,10 +65,6 @@ def kill(pid, number=signal.SIGKILL):
     until(lambda: not is_alive(pid))
 
 
-def launcher_of(daemon):
-    return int(subprocess.check_output(["pgrep", "--parent", str(daemon.pid)]))
-
-
 def assert_nothing_is_left(daemon):
     daemon.call("reload")
     until(lambda: not daemon.processes() and not any((daemon.state / "keepers").iterdir()))
@@ -104,9 +100,9 @@ def test_outcome_and_output_wait_on_disk_for_the_next_daemon(daemon):
 
 
 def test_timeout_fires_while_the_daemon_is_down(daemon):
-    job = daemon.submit(shell=f"touch {daemon.dir}/started; sleep 600", timeout="1s")
+    job = daemon.submit(shell="echo up; sleep 600", timeout="1s")
 
-    until((daemon.dir / "started").exists)
+    first_line(daemon, job)
     daemon.kill()
     until(lambda: not daemon.processes())
     daemon.start()
@@ -194,7 +190,7 @@ def test_death_of_an_idle_keeper_costs_no_attempt(daemon):
 def test_after_a_reboot_what_ran_is_lost_and_retried_if_it_asked(make_daemon, mishaps, tmp_path):
     daemon = make_daemon(ONE_GPU)
     retried = LongJob(daemon, retries=1)
-    once = daemon.submit(shell="echo up; sleep 600")
+    once = daemon.submit(shell=f"echo up; {daemon.gate().shell}")
     first_line(daemon, once)
 
     daemon.kill()
@@ -299,8 +295,9 @@ def test_keeper_told_to_terminate_ends_its_command_first(daemon):
 def test_daemon_whose_launcher_dies_exits_and_loses_nothing(daemon):
     job = LongJob(daemon)
     waiting = daemon.submit(argv=["true"], needs={"gpu": 1})
+    [launcher] = children_of(daemon.pid)
 
-    kill(launcher_of(daemon))
+    kill(launcher)
     daemon.await_exit(1)
     assert "launcher" in daemon.stderr()
     daemon.start()
@@ -310,7 +307,7 @@ def test_daemon_whose_launcher_dies_exits_and_loses_nothing(daemon):
 
 
 def test_launcher_exits_with_the_daemon(daemon):
-    launcher = launcher_of(daemon)
+    [launcher] = children_of(daemon.pid)
 
     daemon.kill()
     until(lambda: not is_alive(launcher))
