@@ -112,6 +112,11 @@ static int http_check(struct runner *runner, const struct job_spec *spec, struct
     struct http_url url;
 
     (void)runner;
+
+    /* It could be encoded, as in a redirect, but more likely the text is not just a URL. */
+    if (strchr(spec->http.url, ' '))
+        return problem_field(problem, "http.url", "a space in the url must be written as %%20");
+
     const char *fault = http_url_parse(&url, spec->http.url);
     if (fault)
         return problem_field(problem, "http.url", "the url cannot be used: %s", fault);

@@ -14,6 +14,7 @@
 #include <string.h>
 
 #define MAX_REDIRECTS 10
+#define MAX_HEADER_KIB 256
 #define MAX_RETRY_AFTER HOUR
 
 PRINTF_LIKE(3, 4)
@@ -55,6 +56,23 @@ static bool is_redirect(int status)
 static bool will_follow(const struct http_transfer *transfer)
 {
     return transfer->attempt->spec.http.follow && is_redirect(response_status(transfer));
+}
+
+static bool has_too_many_headers(const struct http_transfer *transfer)
+{
+    return transfer->header_bytes / 1024 >= MAX_HEADER_KIB;
+}
+
+/* libcurl keeps every trailer in memory, however many come, and does not mind a response that is
+ * cut off before the blank line that ends its headers. */
+static size_t on_header(char *line, size_t size, size_t count, void *arg)
+{
+    struct http_transfer *transfer = arg;
+
+    if ((line[0] == '\r' || line[0] == '\n') && response_status(transfer) >= 200)
+        transfer->answered = true;
+    transfer->header_bytes += size * count;
+    return has_too_many_headers(transfer) ? CURL_WRITEFUNC_ERROR : size * count;
 }
 
 static size_t on_body(char *data, size_t size, size_t count, void *arg)
@@ -132,12 +150,16 @@ static void send_request(struct http_transfer *transfer)
     transfer->request = request;
     transfer->header_lines = header_lines(transfer->headers);
     transfer->sent = false;
+    transfer->answered = false;
+    transfer->header_bytes = 0;
     transfer->error[0] = '\0';
 
     set_method_and_body(transfer);
     curl_easy_setopt(request, CURLOPT_CURLU, transfer->url.parsed);
     curl_easy_setopt(request, CURLOPT_HTTPHEADER, transfer->header_lines);
     curl_easy_setopt(request, CURLOPT_ERRORBUFFER, transfer->error);
+    curl_easy_setopt(request, CURLOPT_HEADERFUNCTION, on_header);
+    curl_easy_setopt(request, CURLOPT_HEADERDATA, transfer);
     curl_easy_setopt(request, CURLOPT_WRITEFUNCTION, on_body);
     curl_easy_setopt(request, CURLOPT_WRITEDATA, transfer);
     curl_easy_setopt(request, CURLOPT_PREREQFUNCTION, on_sending);
@@ -213,7 +235,9 @@ static bool follow_redirect(struct http_transfer *transfer, int status)
         transfer->outcome.permanent = true;
         return false;
     }
-    if (!http_url_same_origin(&transfer->url, &next))
+    if (http_url_same_origin(&transfer->url, &next))
+        http_url_copy_credentials(&next, &transfer->url);
+    else
         transfer->headers = NULL;
     drop_request(transfer);
 
@@ -247,13 +271,16 @@ static void fail_by_status(struct http_transfer *transfer, int status)
     transfer->outcome.permanent = status != 408 && status != 429 && status / 100 != 5;
 }
 
-static void fail_by_network(struct http_transfer *transfer, CURLcode result)
+/* Why no whole response came, or NULL if one did. */
+static const char *network_fault(const struct http_transfer *transfer, CURLcode result)
 {
-    const char *cause = transfer->error[0] ? transfer->error : curl_easy_strerror(result);
-
+    if (has_too_many_headers(transfer))
+        return "the response has too many headers";
     if (result == CURLE_ABORTED_BY_CALLBACK) /* by on_sending */
-        cause = "the connection closed with no answer";
-    fail(transfer, ERROR_NETWORK, "%s: %s", transfer->url.host, cause);
+        return "the connection closed with no answer";
+    if (result != CURLE_OK)
+        return transfer->error[0] ? transfer->error : curl_easy_strerror(result);
+    return transfer->answered ? NULL : "the response was cut off in its headers";
 }
 
 bool http_transfer_begin(struct http_transfer *transfer)
@@ -281,12 +308,13 @@ bool http_transfer_begin(struct http_transfer *transfer)
 bool http_transfer_continue(struct http_transfer *transfer, CURLcode result)
 {
     int status = response_status(transfer);
+    const char *fault = network_fault(transfer, result);
 
-    if (result == CURLE_OK && will_follow(transfer))
+    if (!fault && will_follow(transfer))
         return follow_redirect(transfer, status);
 
-    if (result != CURLE_OK)
-        fail_by_network(transfer, result);
+    if (fault)
+        fail(transfer, ERROR_NETWORK, "%s: %s", transfer->url.host, fault);
     else if (status / 100 != 2)
         fail_by_status(transfer, status);
 

@@ -25,6 +25,8 @@ struct http_transfer {
     CURL *request;
     struct curl_slist *header_lines;
     bool sent;
+    bool answered; /* all the headers of the final response have come */
+    size_t header_bytes;
     char error[CURL_ERROR_SIZE];
 };
 

@@ -18,10 +18,9 @@ static const char *read_parts(struct http_url *url, const char *text)
 {
     if (strncasecmp(text, "http://", 7) != 0 && strncasecmp(text, "https://", 8) != 0)
         return "it must begin with http:// or https://";
-    if (strchr(text, ' '))
-        return "a space must be written as %20";
 
-    CURLUcode code = curl_url_set(url->parsed, CURLUPART_URL, text, 0);
+    CURLUcode code =
+        curl_url_set(url->parsed, CURLUPART_URL, text, CURLU_ALLOW_SPACE | CURLU_URLENCODE);
     if (!code)
         code = curl_url_get(url->parsed, CURLUPART_SCHEME, &url->scheme, 0);
     if (!code)
@@ -60,6 +59,22 @@ bool http_url_same_origin(const struct http_url *a, const struct http_url *b)
 {
     return strcasecmp(a->scheme, b->scheme) == 0 && strcasecmp(a->host, b->host) == 0 &&
            strcmp(a->port, b->port) == 0;
+}
+
+static void copy_part(struct http_url *to, const struct http_url *from, CURLUPart part)
+{
+    char *text;
+
+    if (curl_url_get(from->parsed, part, &text, 0) != CURLUE_OK)
+        return;
+    curl_url_set(to->parsed, part, text, 0);
+    curl_free(text);
+}
+
+void http_url_copy_credentials(struct http_url *to, const struct http_url *from)
+{
+    copy_part(to, from, CURLUPART_USER);
+    copy_part(to, from, CURLUPART_PASSWORD);
 }
 
 char *http_url_host(const char *url)

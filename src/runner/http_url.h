@@ -17,3 +17,4 @@ const char *http_url_parse(struct http_url *url, const char *text);
 void http_url_clear(struct http_url *url);
 
 bool http_url_same_origin(const struct http_url *a, const struct http_url *b);
+void http_url_copy_credentials(struct http_url *to, const struct http_url *from);

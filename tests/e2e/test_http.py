@@ -10,7 +10,10 @@ import pytest
 from harness import from_bytes, until
 from web import Server, answer, endless, hang_up, redirect, refusing_port, stall
 
-BEGUN = b"HTTP/1.1 200 OK\r\nContent-Length: 100\r\n\r\nbegun"
+OK = b"HTTP/1.1 200 OK\r\n"
+CHUNKED = OK + b"Transfer-Encoding: chunked\r\n\r\n"
+CONTINUE = b"HTTP/1.1 100 Continue\r\n\r\n"
+BEGUN = OK + b"Content-Length: 100\r\n\r\nbegun"
 
 
 @pytest.fixture
@@ -96,6 +99,29 @@ def test_network_errors_are_retried(daemon, web):
     assert job["stdout"] == "begun"
 
 
+def test_a_response_that_is_cut_off_anywhere_is_no_success(daemon, web):
+    head = CONTINUE + CHUNKED
+    whole = head + b"2\r\nok\r\n0\r\n"
+    for size in range(len(whole)):
+        error = fetch(daemon, web.route("/", hang_up(whole[:size])))["error"]
+        assert error and error["kind"] == "network", whole[:size]
+    assert fetch(daemon, web.route("/", hang_up(whole + b"X: y\r\n\r\n")))["stdout"] == "ok"
+
+
+def test_endless_headers_and_trailers_are_cut_short(daemon, web):
+    header = b"X: " + b"y" * 60 + b"\r\n"
+    for step in [endless(OK, header), endless(b"", CONTINUE), endless(CHUNKED + b"0\r\n", header)]:
+        error = fetch(daemon, web.route("/", step))["error"]
+        assert error == {"kind": "network",
+                         "message": "127.0.0.1: the response has too many headers"}
+
+
+def test_what_a_url_cannot_hold_is_encoded(daemon, web):
+    web.route("/%c3%a9%20", redirect(web.url + "/a b?c d"))
+    assert fetch(daemon, web.url + "/é%20?é=%2F&+#part", follow=True)["state"] == "succeeded"
+    assert [request.path for request in web.requests] == ["/%c3%a9%20?%c3%a9=%2F&+", "/a%20b?c+d"]
+
+
 def test_a_post_is_not_sent_twice_in_one_attempt(daemon, web):
     fetch(daemon, web.url)
     job = fetch(daemon, web.route("/pay", hang_up(), answer(200)), body="once")
@@ -144,15 +170,17 @@ def test_redirects_change_the_method_as_browsers_do(daemon, web):
 @pytest.mark.parametrize("host", ["127.0.0.1", "127.0.0.2"])
 def test_headers_and_credentials_stay_with_their_origin(daemon, web, host):
     with Server(host) as away:
-        web.route("/1", redirect("/2"))
+        web.route("/0", redirect("/1"))
+        web.route("/1", redirect(web.url + "/2"))
         web.route("/2", redirect(away.route("/3", redirect(web.url + "/4"))[len("http:"):]))
-        job = fetch(daemon, f"http://ada:pw@127.0.0.1:{web.port}/1", follow=True,
+        job = fetch(daemon, f"http://ada:p%40w@127.0.0.1:{web.port}/0", follow=True,
                     headers={"X-Api-Key": "k"})
     assert job["state"] == "succeeded"
     seen = {request.path: (request.headers["X-Api-Key"], request.headers["Authorization"])
             for request in web.requests + away.requests}
-    secrets = ("k", "Basic " + base64.b64encode(b"ada:pw").decode())
-    assert seen == {"/1": secrets, "/2": secrets, "/3": (None, None), "/4": (None, None)}
+    secrets = ("k", "Basic " + base64.b64encode(b"ada:p@w").decode())
+    assert seen == {"/0": secrets, "/1": secrets, "/2": secrets,
+                    "/3": (None, None), "/4": (None, None)}
 
 
 def test_bad_redirects_fail_for_good(daemon, web):
@@ -167,7 +195,7 @@ def test_bad_redirects_fail_for_good(daemon, web):
 
 def test_a_pool_applies_however_its_host_is_spelt(daemon, other):
     daemon.call("pool_set", name="api", size=1, hosts=["127.0.0.2"])
-    for host in ["127.0.0.2", "127.2", "0x7f000002", "127.0.0.1@127.0.0.2"]:
+    for host in ["127.0.0.2", "127.2", "0x7f000002", "127.0.0.%32", "127.0.0.1@127.0.0.2"]:
         job = fetch(daemon, f"http://{host}:{other.port}/")
         assert (job["state"], job["needs"]) == ("succeeded", {"api": 1, "http": 1})
 
@@ -185,7 +213,7 @@ def test_a_redirect_is_no_way_round_a_pool(daemon, web, other):
 def test_stalled_and_endless_responses_harm_no_other_job(make_daemon, web):
     daemon = make_daemon("[daemon]\nmax_log = 64K\n")
     urls = [web.route("/mute", stall()), web.route("/slow", stall(BEGUN)),
-            web.route("/endless", endless)]
+            web.route("/endless", endless(OK + b"\r\n", b"y" * 64))]
     mute, slow, flood = [daemon.submit(http={"url": url}) for url in urls]
     until(lambda: daemon.output(slow) == b"begun" and len(daemon.output(flood)) >= 65536)
 

@@ -75,10 +75,12 @@ def stall(after=b""):
     return step
 
 
-def endless(exchange):
-    hang_up(b"HTTP/1.1 200 OK\r\n\r\n")(exchange)
-    while True:
-        exchange.wfile.write(b"y" * 65536)
+def endless(after, piece):
+    def step(exchange):
+        hang_up(after)(exchange)
+        while True:
+            exchange.wfile.write(piece * 1000)
+    return step
 
 
 class Server(http.server.ThreadingHTTPServer):
