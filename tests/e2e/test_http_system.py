@@ -7,7 +7,8 @@ from pathlib import Path
 import pytest
 
 from harness import SOURCE, until
-from web import Server, nginx, stall
+from nginx import nginx
+from web import Server, stall
 
 
 @pytest.fixture(scope="module")

@@ -1,18 +1,13 @@
-"""Web servers on loopback for HTTP jobs to talk to: a scripted one, and a real nginx."""
+"""A scripted web server on loopback, for HTTP jobs to talk to."""
 
 import contextlib
 import http.server
-import os
-import shutil
 import socket
 import ssl
-import subprocess
 import threading
 import time
 from dataclasses import dataclass
 from email.message import Message
-
-from harness import until
 
 
 @dataclass
@@ -121,47 +116,5 @@ class Server(http.server.ThreadingHTTPServer):
 def refusing_port():
     """A port that is ours, and on which nothing listens."""
     with socket.socket() as sock:
-        sock.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
         sock.bind(("127.0.0.1", 0))
         yield sock.getsockname()[1]
-
-
-NGINX_CONFIG = """
-daemon off;
-master_process off;
-pid nginx.pid;
-events {{ }}
-http {{
-    access_log off;
-    client_body_temp_path tmp;
-    proxy_temp_path tmp;
-    fastcgi_temp_path tmp;
-    uwsgi_temp_path tmp;
-    scgi_temp_path tmp;
-    limit_conn_zone $server_port zone=connections:1m;
-    limit_req_zone $server_port zone=requests:1m rate={rate}r/s;
-    server {{
-        listen 127.0.0.1:{port};
-        root .;
-        {directives}
-    }}
-}}
-"""
-
-
-@contextlib.contextmanager
-def nginx(directory, directives="", rate=1):
-    """Serves the files in directory. Yields the URL."""
-    program = shutil.which("nginx", path=os.environ["PATH"] + ":/usr/sbin")
-    assert program, "this needs nginx (Debian: nginx-light)"
-    with refusing_port() as port:
-        config = NGINX_CONFIG.format(port=port, rate=rate, directives=directives)
-        (directory / "nginx.conf").write_text(config)
-        process = subprocess.Popen([program, "-p", directory, "-c", "nginx.conf", "-e", "errors"])
-        try:
-            until(lambda: process.poll() is not None or (directory / "nginx.pid").exists())
-            assert process.poll() is None, (directory / "errors").read_text()
-            yield f"http://127.0.0.1:{port}"
-        finally:
-            process.kill()
-            process.wait()

@@ -1,0 +1,64 @@
+#!/usr/bin/python3
+"""runners.py [ROW...]: HTTP jobs beside curl, and the memory of sleeping handlers."""
+
+import sys
+
+from rig import Bar, medians, report, scratch, seconds_of, taskpoold
+from tests.e2e.nginx import nginx
+
+REQUESTS = 20_000
+AT_ONCE = 16
+PAGE = b"x" * 1024
+
+SLEEPERS = 10_000
+SLEEPERS_BAR_MB = 200
+
+
+def http() -> None:
+    """Each is timed as a shell user meets it, from a list of URLs to a file for each body."""
+    def with_taskpool() -> float:
+        with taskpoold(f"[pool http]\nsize = {AT_ONCE}\n") as server:
+            seconds = seconds_of(f"taskpool submit --each {site}/urls --url {{}} && taskpool wait",
+                                 server.env())
+            assert server.call("status")["jobs"]["succeeded"] == REQUESTS
+            bodies = [path.read_bytes() for path in server.dir.glob("state/logs/*/*")]
+        assert bodies == [PAGE] * REQUESTS
+        return REQUESTS / seconds / 1000
+
+    def with_curl() -> float:
+        with scratch() as directory:
+            seconds = seconds_of("curl -q --no-progress-meter --fail --noproxy '*' --parallel "
+                                 f"--parallel-max {AT_ONCE} --output-dir {directory} "
+                                 f"--output '#1' '{url}/page?[1-{REQUESTS}]'")
+            bodies = [path.read_bytes() for path in directory.iterdir()]
+        assert bodies == [PAGE] * REQUESTS
+        return REQUESTS / seconds / 1000
+
+    with scratch() as site, nginx(site) as url:
+        (site / "page").write_bytes(PAGE)
+        (site / "urls").write_text("".join(f"{url}/page?{n + 1}\n" for n in range(REQUESTS)))
+        ours, theirs = medians(with_taskpool, with_curl)
+    report(f"{REQUESTS:,} requests to nginx, {AT_ONCE} at once", "k/s", ours, "curl --parallel",
+           theirs, Bar(0.5))
+
+
+def sleepers() -> None:
+    with taskpoold(f"threads = 2\n[pool handler]\nsize = {SLEEPERS}\n") as server:
+        server.call("submit_many", jobs=[{"handler": "sleep", "args": "1h"}] * SLEEPERS)
+
+        # A job of lower priority gets a thread only once every sleeper has had its turn.
+        server.call("pool_set", name="handler", size=SLEEPERS + 1)
+        server.call("run", handler="noop", priority="low")
+        assert server.call("status")["jobs"]["running"] == SLEEPERS
+
+        # The kernel's page tables for the stacks count too.
+        kib = server.status_of_process("VmHWM") + server.status_of_process("VmPTE")
+    report(f"{SLEEPERS:,} sleeping handlers on 2 threads", "MB", kib * 1024 / 1e6, "allowed",
+           SLEEPERS_BAR_MB, Bar(1, at_most=True))
+
+
+ROWS = {row.__name__: row for row in (http, sleepers)}
+
+if __name__ == "__main__":
+    for name in sys.argv[1:] or ROWS:
+        ROWS[name]()
