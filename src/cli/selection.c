@@ -3,6 +3,7 @@
 
 #include "cli/reply.h"
 #include "cli/report.h"
+#include "job/job.h"
 
 #include <unistd.h>
 
