@@ -5,8 +5,22 @@
 #include "store/load.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <inttypes.h>
 #include <stdlib.h>
+#include <unistd.h>
+
+/* Otherwise a file that the daemon opens could take a closed stream's number, and get the log. */
+static void fill_standard_streams(void)
+{
+    int fd;
+
+    do
+        fd = open("/dev/null", O_RDWR);
+    while (fd >= 0 && fd <= STDERR_FILENO);
+    if (fd >= 0)
+        close(fd);
+}
 
 static int check_store(const struct config *config, struct problem *problem)
 {
@@ -40,6 +54,7 @@ int main(int argc, char **argv)
     struct options options;
     struct problem problem;
 
+    fill_standard_streams();
     json_set_alloc_funcs(xmalloc, free);
     options_parse(&options, argc, argv);
     if (service_logs_to_journal())

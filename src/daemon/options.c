@@ -50,6 +50,12 @@ static void set_path(char **path, const char *given)
 
 static void take_flag(struct options *options, int flag)
 {
+    /* An unset shell variable must not make the working directory the state directory. */
+    if (optarg && optarg[0] == '\0') {
+        fputs("taskpoold: a path cannot be empty\n", stderr);
+        exit_for_usage();
+    }
+
     switch (flag) {
     case 'c':
         set_path(&options->config_path, optarg);

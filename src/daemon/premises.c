@@ -1,4 +1,4 @@
-/* As root, this follows no link that another user could have put in its way. */
+/* Takes the state directory and the socket, starts the launcher, and gives up root. */
 #include "daemon/premises.h"
 
 #include "base/memory.h"
@@ -8,6 +8,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <grp.h>
+#include <libgen.h>
 #include <pwd.h>
 #include <stdlib.h>
 #include <string.h>
@@ -76,22 +77,55 @@ static bool is_listening(const char *path)
     return is_up;
 }
 
-/* A new directory lets others through only if they are to reach the socket inside it. */
+/* Whether other users are meant to reach the socket through the state directory. */
+static bool is_passage(const struct config *config)
+{
+    size_t length = strlen(config->state_dir);
+
+    return config->socket_mode & 077 && strncmp(config->socket, config->state_dir, length) == 0 &&
+           (config->socket[length] == '/' || config->state_dir[length - 1] == '/');
+}
+
+/* Those that root makes must let the daemon's user and the clients through. */
+static int make_parents(const struct config *config, const char *path)
+{
+    char *copy = xstrdup(path);
+    int err =
+        path_make_dirs(dirname(copy), config->user || config->socket_mode & 077 ? 0755 : 0700);
+
+    free(copy);
+    return err;
+}
+
 static int make_state_dir(const struct config *config, struct identity owner)
 {
     const char *dir = config->state_dir;
-    bool is_shared = config->socket_mode & 077 && strncmp(config->socket, dir, strlen(dir)) == 0;
+    int err = make_parents(config, dir);
 
-    if (access(dir, F_OK) == 0)
-        return 0;
+    if (err)
+        return err;
+    if (mkdir(dir, is_passage(config) ? 0711 : 0700) < 0)
+        return errno == EEXIST ? 0 : -errno;
+    return config->user && lchown(dir, owner.uid, owner.gid) < 0 ? -errno : 0;
+}
 
-    mode_t old_mask = umask(0);
-    int err = path_make_dirs(dir, is_shared ? 0711 : 0700);
+/* Whoever owns the directory chooses which jobs the daemon finds there. */
+static int check_state_dir(const struct premises *premises, struct identity owner,
+                           struct problem *problem)
+{
+    const char *dir = premises->config->state_dir;
+    struct stat status;
 
-    umask(old_mask);
-    if (!err && config->user && lchown(dir, owner.uid, owner.gid) < 0)
-        return -errno;
-    return err;
+    if (fstat(premises->lock_fd, &status) < 0)
+        return fail(problem, "examine the state directory", dir, errno);
+    if (status.st_uid != owner.uid)
+        return problem_set(problem, PROBLEM_FORBIDDEN,
+                           "the state directory %s belongs to uid %u, and the daemon runs as uid "
+                           "%u; change its owner, or choose another with --state-dir",
+                           dir, status.st_uid, owner.uid);
+    if (is_passage(premises->config) && !(status.st_mode & 011))
+        log_warning("no other user can reach the socket; to let them, run: chmod 711 %s", dir);
+    return 0;
 }
 
 static int lock_state_dir(struct premises *premises, struct identity owner, struct problem *problem)
@@ -104,6 +138,8 @@ static int lock_state_dir(struct premises *premises, struct identity owner, stru
     premises->lock_fd = open(config->state_dir, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     if (premises->lock_fd < 0)
         return fail(problem, "open the state directory", config->state_dir, errno);
+    if (check_state_dir(premises, owner, problem))
+        return -EINVAL;
 
     for (int64_t waited_us = 0; flock(premises->lock_fd, LOCK_EX | LOCK_NB) < 0;
          waited_us += LOCK_INTERVAL) {
@@ -144,6 +180,11 @@ static int make_socket(struct premises *premises, struct identity owner, struct 
     if (clear_stale_socket(path, problem))
         return -EINVAL;
 
+    int err = make_parents(premises->config, path);
+
+    if (err)
+        return fail(problem, "make the directory of", path, -err);
+
     int fd = premises->listener_fd = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
     mode_t old_mask = umask(~premises->config->socket_mode & 0777);
 
@@ -154,6 +195,18 @@ static int make_socket(struct premises *premises, struct identity owner, struct 
     if (lchown(path, owner.uid, premises->policy.socket_group) < 0)
         return fail(problem, "set the group of", path, errno);
     return 0;
+}
+
+/* Jobs get the umask that the daemon was started with, and these get the modes asked for. */
+static int take_files(struct premises *premises, struct identity owner, struct problem *problem)
+{
+    mode_t old_mask = umask(0);
+    int err = lock_state_dir(premises, owner, problem);
+
+    if (!err && premises->listener_fd < 0)
+        err = make_socket(premises, owner, problem);
+    umask(old_mask);
+    return err;
 }
 
 static int start_launcher(struct premises *premises, struct problem *problem)
@@ -198,11 +251,12 @@ int premises_take(struct premises *premises, const struct config *config, struct
     struct access_policy *policy = &premises->policy;
     struct identity identity;
 
-    *premises = (struct premises){
-        .config = config,
-        .lock_fd = -1,
-        .listener_fd = service_inherited_socket(),
-    };
+    *premises = (struct premises){ .config = config, .lock_fd = -1, .listener_fd = -1 };
+    if (service_inherit_socket(config->socket, &premises->listener_fd))
+        return problem_set(problem, PROBLEM_PARAMS,
+                           "systemd must hand over one listening stream socket, %s; make "
+                           "ListenStream= and --socket agree",
+                           config->socket);
     if (find_identity(config->user, &identity, problem))
         return -EINVAL;
     policy->daemon_uid = identity.uid;
@@ -213,9 +267,7 @@ int premises_take(struct premises *premises, const struct config *config, struct
 
     if (chdir("/") < 0)
         return fail(problem, "change to", "/", errno);
-    if (lock_state_dir(premises, identity, problem) ||
-        (premises->listener_fd < 0 && make_socket(premises, identity, problem)) ||
-        start_launcher(premises, problem))
+    if (take_files(premises, identity, problem) || start_launcher(premises, problem))
         return -EINVAL;
     adjust_process();
     return config->user ? become(config->user, identity, problem) : 0;

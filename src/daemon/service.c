@@ -3,6 +3,7 @@
 
 #include "base/clock.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
 #include <stdio.h>
@@ -12,14 +13,17 @@
 #include <systemd/sd-daemon.h>
 #include <unistd.h>
 
-int service_inherited_socket(void)
+int service_inherit_socket(const char *path, int *fd)
 {
-    const int fd = SD_LISTEN_FDS_START;
+    int count = sd_listen_fds(true);
 
-    if (sd_listen_fds(true) < 1)
-        return -1;
-    fcntl(fd, F_SETFL, fcntl(fd, F_GETFL) | O_NONBLOCK);
-    return fd;
+    if (count < 1)
+        return 0;
+    if (count > 1 || sd_is_socket_unix(SD_LISTEN_FDS_START, SOCK_STREAM, true, path, 0) <= 0)
+        return -EINVAL;
+    *fd = SD_LISTEN_FDS_START;
+    fcntl(*fd, F_SETFL, fcntl(*fd, F_GETFL) | O_NONBLOCK);
+    return 0;
 }
 
 /* The variable is also inherited by programs whose standard error goes elsewhere. */

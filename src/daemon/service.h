@@ -5,9 +5,10 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-/* The listening socket that the manager handed over, close-on-exec and non-blocking, or -1.
+/* Sets *fd, close-on-exec and non-blocking, if the manager handed over a socket. Returns -EINVAL if
+ * that is anything but one Unix stream socket that listens on path.
  * Call it once, before any thread or child is started: it changes the environment. */
-int service_inherited_socket(void);
+int service_inherit_socket(const char *path, int *fd);
 
 bool service_logs_to_journal(void);
 

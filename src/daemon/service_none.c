@@ -3,9 +3,11 @@
 
 #include "base/clock.h"
 
-int service_inherited_socket(void)
+int service_inherit_socket(const char *path, int *fd)
 {
-    return -1;
+    (void)path;
+    (void)fd;
+    return 0;
 }
 
 bool service_logs_to_journal(void)

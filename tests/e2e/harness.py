@@ -49,6 +49,12 @@ def is_sanitized():
     return "-fsanitize" in (BUILD / "Makefile").read_text().partition("\nSANITIZER_FLAGS")[2][:20]
 
 
+def taskpoold(*args, **options):
+    """Runs a daemon that is expected to exit by itself."""
+    return subprocess.run([BUILD / "taskpoold", *args], text=True, capture_output=True,
+                          timeout=PATIENCE, **options)
+
+
 class RpcError(Exception):
     def __init__(self, error):
         super().__init__(error)

@@ -153,7 +153,7 @@ class Service:
         self.box.sh("cat >/etc/group; find /home -mindepth 2 -delete", input=self.groups)
         self.box.sh("systemctl stop taskpoold.socket taskpoold\n"
                     "systemctl kill --signal=KILL taskpoold || true\n"
-                    "systemctl revert taskpoold; systemctl reset-failed\n"
+                    "systemctl revert taskpoold taskpoold.socket; systemctl reset-failed\n"
                     "find /var/lib/taskpool -mindepth 1 -delete\n"
                     "systemctl start taskpoold")
 

@@ -3,11 +3,10 @@
 import os
 import re
 import signal
-import subprocess
 
 import pytest
 
-from harness import BUILD, SOURCE, RpcError, until
+from harness import SOURCE, RpcError, taskpoold, until
 
 CLEAN = """\
 # Two cards.
@@ -26,11 +25,6 @@ SPELLINGS = {
     "indented": "\n" + CLEAN.replace("\n", "  \n\n\t"),
     "commented": CLEAN.replace("\n", " # caf\u00e9\n"),
 }
-
-
-def taskpoold(*args, **options):
-    return subprocess.run([BUILD / "taskpoold", *args], text=True, capture_output=True,
-                          timeout=60, **options)
 
 
 def pool(daemon, name):

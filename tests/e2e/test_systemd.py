@@ -132,6 +132,48 @@ def test_second_daemon_is_refused_and_harms_nothing(box, service):
     running.finish()
 
 
+def test_stopped_service_leaves_no_process(box):
+    box.sh("taskpool run -- true", "ada")
+    box.sh("systemctl stop taskpoold.socket taskpoold")
+
+    until(lambda: box.attempt("pgrep taskpool").stdout == "")
+    assert "sudo systemctl start taskpoold" in box.refusal("taskpool status", "ada")
+
+
+def test_mistake_at_start_is_logged_and_no_client_hangs(box, service):
+    service.configure("thraeds = 2")
+    box.refusal("systemctl restart taskpoold")
+    assert 'did you mean "threads"?' in box.journal("-u taskpoold -p err")
+    assert box.refusal("taskpool status", "ada").startswith("taskpool: ")
+
+
+def test_socket_unit_must_agree_with_the_daemon(box):
+    box.sh("cd /etc/systemd/system; mkdir taskpoold.socket.d; cd taskpoold.socket.d\n"
+           "printf '[Socket]\\nListenStream=\\nListenStream=/run/other.sock\\n' >other.conf\n"
+           "systemctl stop taskpoold.socket; systemctl daemon-reload")
+    box.refusal("systemctl start taskpoold")
+    assert "ListenStream= and --socket" in box.journal("-u taskpoold -p err")
+
+
+def test_service_works_without_systemd(box, service):
+    socket = "--socket /run/by/hand.sock"
+    daemon = box.popen(f"umask 77; exec taskpoold --config {service.config_path} {socket} "
+                       "--state-dir /tmp/by/hand", "root")
+    until(lambda: box.attempt(f"taskpool status {socket}").returncode == 0)
+
+    assert box.sh(f"taskpool run {socket} -- id -un", "ada") == "ada"
+    assert "usermod -aG taskpool eve" in box.refusal(f"taskpool status {socket}", "eve")
+    assert box.sh("stat -c '%U %a' /tmp/by/hand") == "taskpool 700"
+    box.sh(f"taskpool shutdown {socket}")
+    daemon.communicate(timeout=60)
+    assert daemon.returncode == 0
+
+
+def test_only_root_can_start_the_service(box, service):
+    start = f"taskpoold --config {service.config_path} --state-dir /home/ada/state"
+    assert "must be started as root" in box.refusal(start, "ada")
+
+
 def test_backup_can_be_restored(box):
     ended = box.call("ada", "run", shell="echo kept")["id"]
     box.sh("mkdir -p /root\n" + "\n".join(documented_commands("## Back up")))
