@@ -1,0 +1,240 @@
+/* What a decision and a submission cost with a thousand jobs waiting and with a million, and what
+ * a waiting job weighs. The two sizes take turns, and the figures are medians.
+ *
+ * A decision is the end of one job and the start of the next. A submission, too, is followed by a
+ * call of scheduler_decide, as in the daemon. */
+#include "scheduler/scheduler.h"
+#include "base/table.h"
+
+#include <malloc.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#define SMALL 1000
+#define LARGE 1000000
+#define JOBS_PER_QUEUE 10
+#define CORES 8
+#define ROUNDS 9
+#define BURSTS 200 /* in a round */
+#define BURST 100  /* decisions, and then as many submissions */
+#define BAR 3.0
+
+static const struct workload {
+    const char *name;
+    int priorities;
+    bool pools;
+    bool queues;
+} workloads[] = {
+    { .name = "alike", .priorities = 1 },
+    { .name = "30 priorities, 3 pools", .priorities = 30, .pools = true },
+    { .name = "10 to a queue", .priorities = 1, .queues = true },
+    { .name = "queues, priorities, pools", .priorities = 30, .pools = true, .queues = true },
+};
+
+struct subject {
+    const struct workload *workload;
+    size_t size;
+    struct scheduler *scheduler;
+    uint64_t submitted;
+    job_id running[CORES]; /* a ring, oldest first */
+    uint64_t started;
+    uint64_t ended;
+    double decision_ns[ROUNDS];
+    double submission_ns[ROUNDS];
+};
+
+static void require(bool truth, const char *what)
+{
+    if (truth)
+        return;
+    fprintf(stderr, "bench-scheduler: %s\n", what);
+    exit(EXIT_FAILURE);
+}
+
+static void on_added(void *context, const struct job *job, void *cookie,
+                     const struct dependency *dependencies, size_t count)
+{
+    (void)context, (void)job, (void)cookie, (void)dependencies, (void)count;
+}
+
+static void on_changed(void *context, const struct job *job, const struct job_progress *before)
+{
+    (void)context, (void)job, (void)before;
+}
+
+static void on_start(void *context, const struct job *job, const struct job_progress *before,
+                     struct claim *claim)
+{
+    struct subject *subject = context;
+
+    (void)before, (void)claim;
+    subject->running[subject->started++ % CORES] = job_get_id(job);
+}
+
+static void on_removed(void *context, const struct job *job)
+{
+    (void)context, (void)job;
+}
+
+static struct moment now_of(const struct subject *subject)
+{
+    int64_t events = (int64_t)(subject->submitted + subject->ended);
+
+    return (struct moment){ .mono_us = events, .wall_us = DAY + events };
+}
+
+static void submit(struct subject *subject)
+{
+    static const struct need needs[][2] = {
+        { { "cpu", 1 } },
+        { { "cpu", 1 }, { "db", 1 } },
+        { { "cpu", 1 }, { "gpu", 1 } },
+        { { "cpu", 2 }, { "gpu", 2 } },
+    };
+    const struct workload *workload = subject->workload;
+    uint64_t random = hash_number(++subject->submitted);
+    size_t kind = workload->pools ? (random >> 16) % ARRAY_LEN(needs) : 0;
+    struct submission submission = {
+        .terms = { .needs = needs[kind], .need_count = kind == 0 ? 1 : 2 },
+        .priority = (int)(random % workload->priorities) - workload->priorities / 3,
+    };
+    char queue[24];
+    size_t culprit;
+    struct problem problem;
+
+    if (workload->queues) {
+        snprintf(queue, sizeof queue, "%zu",
+                 (size_t)(random >> 32) % (subject->size / JOBS_PER_QUEUE));
+        submission.terms.queue = queue;
+    }
+    require(
+        !scheduler_submit(subject->scheduler, &submission, 1, now_of(subject), &culprit, &problem),
+        problem.message);
+    scheduler_decide(subject->scheduler, now_of(subject));
+}
+
+static void end_oldest(struct subject *subject)
+{
+    static const struct outcome success = { .error = ERROR_NONE };
+
+    require(subject->ended < subject->started, "jobs wait, and none runs");
+
+    struct job *job =
+        scheduler_find(subject->scheduler, subject->running[subject->ended++ % CORES]);
+
+    scheduler_end(subject->scheduler, job, &success, now_of(subject));
+    scheduler_decide(subject->scheduler, now_of(subject));
+}
+
+static void fill(struct subject *subject)
+{
+    static const struct scheduler_effects effects = {
+        .added = on_added,
+        .changed = on_changed,
+        .start = on_start,
+        .removed = on_removed,
+    };
+    static const struct executor_settings executors[] = {
+        { .name = "high", .priority = 10, .limit = -1, .max_stall_us = NEVER },
+        { .name = "normal", .priority = 0, .limit = -1, .max_stall_us = NEVER },
+        { .name = "low", .priority = -10, .limit = -1, .max_stall_us = NEVER },
+    };
+    static const struct pool_spec pools[] = {
+        { .name = "cpu", .size = CORES, .burst = 1 },
+        { .name = "db", .size = 4, .burst = 1 },
+        { .name = "gpu", .size = 4, .burst = 1 },
+    };
+    static const struct scheduler_limits limits = {
+        .keep_for_us = NEVER,
+        .keep_jobs = SMALL,
+        .max_jobs = INT64_MAX,
+    };
+
+    subject->scheduler = scheduler_new(&effects, subject, 1);
+    scheduler_set_limits(subject->scheduler, &limits);
+    scheduler_set_executors(subject->scheduler, executors, ARRAY_LEN(executors));
+    for (size_t i = 0; i < ARRAY_LEN(pools); i++)
+        scheduler_set_pool(subject->scheduler, &pools[i], i == 0);
+    while (subject->submitted - subject->started < subject->size)
+        submit(subject);
+}
+
+static int64_t time_burst(struct subject *subject, void (*event)(struct subject *))
+{
+    int64_t began_us = clock_mono_us();
+
+    for (int i = 0; i < BURST; i++)
+        event(subject);
+    return clock_mono_us() - began_us;
+}
+
+static void measure(struct subject *subject, int round)
+{
+    for (int i = 0; i < BURSTS; i++) {
+        subject->decision_ns[round] += 1e3 * time_burst(subject, end_oldest) / (BURSTS * BURST);
+        subject->submission_ns[round] += 1e3 * time_burst(subject, submit) / (BURSTS * BURST);
+    }
+}
+
+static int compare_samples(const void *left, const void *right)
+{
+    double a = *(const double *)left;
+    double b = *(const double *)right;
+
+    return (a > b) - (a < b);
+}
+
+static double median(double samples[ROUNDS])
+{
+    qsort(samples, ROUNDS, sizeof *samples, compare_samples);
+    return samples[ROUNDS / 2];
+}
+
+static size_t heap_bytes(void)
+{
+    struct mallinfo2 heap = mallinfo2();
+
+    return heap.uordblks + heap.hblkhd;
+}
+
+static void compare_sizes(const struct workload *workload)
+{
+    struct subject small = { .workload = workload, .size = SMALL };
+    struct subject large = { .workload = workload, .size = LARGE };
+
+    fill(&small);
+
+    size_t bytes_before = heap_bytes();
+
+    fill(&large);
+
+    size_t job_bytes = (heap_bytes() - bytes_before) / LARGE;
+
+    for (int round = 0; round < ROUNDS; round++) {
+        measure(&small, round);
+        measure(&large, round);
+    }
+
+    double ratio = median(large.decision_ns) / median(small.decision_ns);
+
+    printf("%-26s %7.0f %7.0f %6.2f %-7s %7.0f %7.0f %7zu\n", workload->name,
+           median(small.decision_ns), median(large.decision_ns), ratio,
+           ratio <= BAR ? "met" : "MISSED", median(small.submission_ns),
+           median(large.submission_ns), job_bytes);
+    scheduler_free(small.scheduler);
+    scheduler_free(large.scheduler);
+}
+
+int main(void)
+{
+    printf("%-26s %15s %14s %15s %7s\n", "", "decision, ns", "", "submission, ns", "bytes");
+    printf("%-26s %7s %7s %6s %-7s %7s %7s %7s\n", "waiting jobs", "1k", "1M", "ratio", "bar: 3",
+           "1k", "1M", "a job");
+    for (size_t i = 0; i < ARRAY_LEN(workloads); i++) {
+        compare_sizes(&workloads[i]);
+
+        /* Or the next million would be scattered over the last one's free lists. */
+        malloc_trim(0);
+    }
+    return EXIT_SUCCESS;
+}
