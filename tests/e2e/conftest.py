@@ -7,6 +7,7 @@ import random
 import pytest
 
 from cli_support import background, own_daemon, terminal  # noqa: F401 (fixtures)
+from disk import disk, disk_library  # noqa: F401 (fixtures)
 from harness import Daemon
 from systemd_box import installed_service
 

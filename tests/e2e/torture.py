@@ -1,0 +1,69 @@
+"""What the tests of crashes, faults and load share. "make torture" sets TORTURE=long."""
+
+import os
+import shlex
+import subprocess
+import time
+from pathlib import Path
+
+from harness import BUILD, PATIENCE, SOURCE, is_sanitized
+
+LONG = os.environ.get("TORTURE") == "long"
+MIB = 1 << 20
+
+
+def scale(short, long):
+    return long if LONG else short
+
+
+def figure(text):
+    """A measurement, which pytest shows with -s."""
+    print(f"\n    {text}", end=" ", flush=True)
+
+
+def compile_fixture(name, directory, *packages):
+    """Builds fixtures/NAME.c as a shared library."""
+    library = directory / f"{name}.so"
+    flags = subprocess.check_output(["pkg-config", "--cflags", "--libs", *packages], text=True)
+    subprocess.run(["cc", "-D_GNU_SOURCE", "-shared", "-fPIC", f"-I{SOURCE}/include", "-o", library,
+                    SOURCE / f"tests/e2e/fixtures/{name}.c", *shlex.split(flags)], check=True)
+    return library
+
+
+def memory_of(pid, field="VmRSS"):
+    """In bytes. VmHWM is the peak."""
+    status = Path(f"/proc/{pid}/status").read_text()
+    return int(status.partition(f"{field}:")[2].split()[0]) * 1024
+
+
+def assert_memory_below(used, limit):
+    """A sanitizer's allocator holds on to what is freed, so its figures say nothing."""
+    assert used < limit or is_sanitized()
+
+
+def cpu_seconds_of(pid):
+    """Unlike elapsed time, this hardly depends on what else the machine is doing."""
+    return time.clock_gettime(~pid << 3 | 2)  # what clock_getcpuclockid(3) gives
+
+
+def descriptors_of(pid):
+    return len(os.listdir(f"/proc/{pid}/fd"))
+
+
+def all_jobs(daemon, **selector):
+    page = {"next": None}
+    while True:
+        page = daemon.call("list", limit=1000, before=page["next"], **selector)
+        yield from page["jobs"]
+        if not page["next"]:
+            return
+
+
+def fill(daemon, count, **job):
+    for done in range(0, count, 10_000):
+        daemon.submit_many([{}] * min(10_000, count - done), **job)
+
+
+def check_store(state):
+    return subprocess.run([BUILD / "taskpoold", "--config", "/dev/null", "--state-dir", state,
+                           "--check-store"], capture_output=True, text=True, timeout=10 * PATIENCE)
