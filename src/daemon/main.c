@@ -1,5 +1,5 @@
 /* taskpoold: serves, or checks its configuration or its store. */
-#include "base/memory.h"
+#include "base/recycler.h"
 #include "daemon/daemon.h"
 #include "daemon/service.h"
 #include "store/load.h"
@@ -55,7 +55,7 @@ int main(int argc, char **argv)
     struct problem problem;
 
     fill_standard_streams();
-    json_set_alloc_funcs(xmalloc, free);
+    json_set_alloc_funcs(recycler_malloc, recycler_free);
     options_parse(&options, argc, argv);
     if (service_logs_to_journal())
         log_use_journal();

@@ -138,6 +138,7 @@ static void on_settle(evutil_socket_t fd, short what, void *arg)
 
     (void)fd;
     (void)what;
+    engine->has_room = false;
     engine_decide(engine);
     flush(engine, false);
     if (engine->phase == ENGINE_CLOSING && has_wound_down(engine))
@@ -149,11 +150,13 @@ void engine_flush_soon(struct engine *engine)
     event_active(engine->settle_event, 0, 0);
 }
 
-int engine_check_room(const struct engine *engine, struct problem *problem)
+int engine_check_room(struct engine *engine, struct problem *problem)
 {
     const struct logs *logs = engine->parts.logs;
 
-    if (logs_have_room(logs))
+    engine->has_room = engine->has_room || logs_have_room(logs);
+    engine_flush_soon(engine);
+    if (engine->has_room)
         return 0;
     return problem_set(problem, PROBLEM_STORAGE,
                        "the state directory's disk has less than min_free (%" PRId64 " MiB) free; "

@@ -58,6 +58,7 @@ struct engine {
     /* The rest is for the files of this directory. */
     bool touched;
     bool storage_failed;
+    bool has_room; /* found so in this turn */
     int64_t flushed_jobs[JOB_STATE_COUNT];
     struct wake wake;
     int wall_fd;
@@ -95,7 +96,7 @@ void engine_close(struct engine *engine, bool cancel);
 void engine_free(struct engine *engine);
 
 /* Refuses with "storage" while the disk has less than min_free. */
-int engine_check_room(const struct engine *engine, struct problem *problem);
+int engine_check_room(struct engine *engine, struct problem *problem);
 
 void engine_touch(struct engine *engine);
 

@@ -97,6 +97,12 @@ void call_answer(struct call *call, json_t *result)
     finish(call, reply_with(call, result), store_mark(call->engine->parts.store));
 }
 
+void call_answer_text(struct call *call, const char *result)
+{
+    finish(call, call->id ? message_result_text(call->id, result) : (struct message){ 0 },
+           store_mark(call->engine->parts.store));
+}
+
 void call_answer_now(struct call *call, json_t *result)
 {
     finish(call, reply_with(call, result), 0);

@@ -93,6 +93,9 @@ void call_answer(struct call *call, json_t *result);
 void call_answer_now(struct call *call, json_t *result);
 void call_refuse(struct call *call, const struct problem *problem, json_t *detail);
 
+/* As call_answer, for a result that is JSON text already. */
+void call_answer_text(struct call *call, const char *result);
+
 /* Refuses the call with "storage" if the last commit failed, and tells whether it did. */
 bool call_refuse_if_store_failed(struct call *call);
 

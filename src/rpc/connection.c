@@ -12,7 +12,7 @@
 #include <unistd.h>
 
 #define READ_BYTES (64 << 10)
-#define STEPS_IN_A_TURN 128
+#define TURN (2 * MILLISECOND)
 #define OUTPUT_PAUSES_INPUT (256 << 10)
 #define SUBSCRIBER_MAX_BYTES (16 << 20)
 #define OUTPUT_MAX_BYTES (2 * MESSAGE_MAX_BYTES)
@@ -129,12 +129,15 @@ static void linger(struct connection *connection)
 static void take_turn(struct connection *connection)
 {
     struct conversation *conversation = &connection->conversation;
-    int steps = 0;
+    int64_t end_us = clock_mono_us() + TURN;
 
     send_replies(connection);
-    while (steps < STEPS_IN_A_TURN && take_step(connection))
-        steps++;
-    timer_set(conversation->turn, steps > 0 ? 0 : NEVER);
+
+    bool is_busy = take_step(connection);
+
+    while (is_busy && clock_mono_us() < end_us && take_step(connection))
+        continue;
+    timer_set(conversation->turn, is_busy ? 0 : NEVER);
 
     connection->is_deaf = connection->is_deaf || has_hung_up(connection);
     if (connection->is_deaf)

@@ -1,7 +1,7 @@
 /* Keeps replies in order, and bounds what one connection can have under way. */
 #include "rpc/conversation.h"
 
-#include "base/memory.h"
+#include "base/recycler.h"
 #include "rpc/methods.h"
 #include "rpc/subscription.h"
 
@@ -49,7 +49,7 @@ static void join_line(struct conversation *conversation, struct exchange *exchan
 
 static struct exchange *exchange_new(struct conversation *conversation, size_t bytes)
 {
-    struct exchange *exchange = xcalloc(1, sizeof *exchange);
+    struct exchange *exchange = recycler_calloc(sizeof *exchange);
 
     exchange->bytes = bytes + sizeof *exchange + sizeof(struct call);
     list_init(&exchange->link);
@@ -66,12 +66,12 @@ static void exchange_free(struct exchange *exchange)
         if (call->phase != CALL_ANSWERED)
             call_clear(call);
         json_decref(call->id);
-        free(call->reply.text);
-        free(call);
+        recycler_free(call->reply.text);
+        recycler_free(call);
     }
     json_decref(exchange->request);
     free(exchange->message.text);
-    free(exchange);
+    recycler_free(exchange);
 }
 
 void conversation_clear(struct conversation *conversation)
@@ -136,7 +136,7 @@ static int load_of(const struct call *call)
 static struct call *call_new(struct conversation *conversation, struct exchange *exchange,
                              const struct method *method, const struct envelope *envelope)
 {
-    struct call *call = xcalloc(1, MAX(method->size, sizeof *call));
+    struct call *call = recycler_calloc(MAX(method->size, sizeof *call));
 
     call->method = method;
     call->conversation = conversation;

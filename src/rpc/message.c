@@ -1,7 +1,7 @@
 /* The shapes of JSON-RPC 2.0. */
 #include "rpc/message.h"
 
-#include "base/memory.h"
+#include "base/recycler.h"
 #include "base/text.h"
 #include "job/members.h"
 
@@ -9,6 +9,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+
+#define USUAL_BYTES 120
 
 static const struct {
     int code;
@@ -113,25 +115,35 @@ static int append(const char *text, size_t size, void *arg)
     return 0;
 }
 
-/* Takes the reference. Returns whether the text is within the limit. */
-static bool write_out(json_t *value, struct message *message)
+static void add_text(struct message *message, const char *text)
 {
-    size_t flags = JSON_COMPACT | JSON_REAL_PRECISION(fits_15_digits(value) ? 15 : 17);
-    int err = json_dump_callback(must(value), append, message, flags);
-
-    json_decref(value);
-    return !err;
+    append(text, strlen(text), message);
 }
 
-static json_t *reply_with(json_t *id, const char *member, json_t *value)
+/* Returns whether the text is within the limit. */
+static bool add_json(struct message *message, json_t *value)
 {
-    return json_pack("{s:s, s:O, s:o}", "jsonrpc", "2.0", "id", id, member, value);
+    size_t precision = JSON_REAL_PRECISION(fits_15_digits(value) ? 15 : 17);
+
+    return json_dump_callback(must(value), append, message,
+                              JSON_COMPACT | JSON_ENCODE_ANY | precision) == 0;
+}
+
+/* The envelope is fixed text: building it as JSON would be a third of the cost of a submission. */
+static struct message begin_reply(json_t *id, const char *member)
+{
+    struct message message = { .text = recycler_malloc(USUAL_BYTES), .capacity = USUAL_BYTES };
+
+    add_text(&message, "{\"jsonrpc\":\"2.0\",\"id\":");
+    add_json(&message, id);
+    add_text(&message, member);
+    return message;
 }
 
 struct message message_error(json_t *id, const struct problem *problem, json_t *detail)
 {
     json_t *data = json_pack("{s:s}", "kind", errors[problem->kind].kind);
-    struct message message = { 0 };
+    struct message message = begin_reply(id, ",\"error\":");
 
     if (problem->kind == PROBLEM_PARAMS && problem->field[0])
         json_object_set_new(data, "field", text_to_json(problem->field));
@@ -140,16 +152,29 @@ struct message message_error(json_t *id, const struct problem *problem, json_t *
     json_t *error = json_pack("{s:i, s:o, s:o}", "code", errors[problem->kind].code, "message",
                               text_to_json(problem->message), "data", data);
 
-    write_out(reply_with(id, "error", error), &message);
+    add_json(&message, error);
+    add_text(&message, "}");
+    json_decref(error);
+    return message;
+}
+
+struct message message_result_text(json_t *id, const char *result)
+{
+    struct message message = begin_reply(id, ",\"result\":");
+
+    add_text(&message, result);
+    add_text(&message, "}");
     return message;
 }
 
 struct message message_result(json_t *id, json_t *result)
 {
-    struct message message = { 0 };
+    struct message message = begin_reply(id, ",\"result\":");
+    bool fits = add_json(&message, result) && append("}", 1, &message) == 0;
     struct problem problem;
 
-    if (write_out(reply_with(id, "result", result), &message))
+    json_decref(result);
+    if (fits)
         return message;
     free(message.text);
     problem_set(&problem, PROBLEM_LIMIT, "the reply would have over %d MiB; ask for less at once",
@@ -159,9 +184,11 @@ struct message message_result(json_t *id, json_t *result)
 
 struct message message_notification(const char *method, json_t *params)
 {
+    json_t *notification =
+        json_pack("{s:s, s:s, s:o}", "jsonrpc", "2.0", "method", method, "params", params);
     struct message message = { 0 };
 
-    write_out(json_pack("{s:s, s:s, s:o}", "jsonrpc", "2.0", "method", method, "params", params),
-              &message);
+    add_json(&message, notification);
+    json_decref(notification);
     return message;
 }

@@ -25,8 +25,9 @@ struct message {
     size_t capacity;
 };
 
-/* Each takes the reference to its last argument. detail, which may be NULL, joins the error's
- * data. A result of over MESSAGE_MAX_BYTES becomes an error. */
+/* Each takes the reference to its last argument, if that is a json_t. detail, which may be NULL,
+ * joins the error's data. A result of over MESSAGE_MAX_BYTES becomes an error. */
 struct message message_result(json_t *id, json_t *result);
+struct message message_result_text(json_t *id, const char *result);
 struct message message_error(json_t *id, const struct problem *problem, json_t *detail);
 struct message message_notification(const char *method, json_t *params);

@@ -6,7 +6,10 @@
 #include "rpc/methods.h"
 
 #include <errno.h>
+#include <inttypes.h>
+#include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 static int submit_for(struct call *call, struct batch_request *request, struct receipt *receipts,
                       size_t *culprit, struct problem *problem)
@@ -32,18 +35,25 @@ int submit_params(struct call *call, struct receipt *receipt, struct problem *pr
     return submit_for(call, &request, receipt, &culprit, problem);
 }
 
-static json_t *report_receipt(const struct receipt *receipt)
+/* A receipt holds no text of the user's, and printing it is several times faster than jansson. */
+#define RECEIPT_SIZE sizeof ",{\"id\":18446744073709551615,\"duplicate\":false}"
+
+/* Returns the end of what it wrote. */
+static char *print_receipt(char *text, const struct receipt *receipt)
 {
-    return json_pack("{s:I, s:b}", "id", (json_int_t)receipt->id, "duplicate", receipt->duplicate);
+    return text + snprintf(text, RECEIPT_SIZE, "{\"id\":%" PRIu64 ",\"duplicate\":%s}", receipt->id,
+                           receipt->duplicate ? "true" : "false");
 }
 
 static int start_submit(struct call *call, struct problem *problem)
 {
     struct receipt receipt;
+    char text[RECEIPT_SIZE];
 
     if (submit_params(call, &receipt, problem))
         return -EINVAL;
-    call_answer(call, report_receipt(&receipt));
+    print_receipt(text, &receipt);
+    call_answer_text(call, text);
     return 0;
 }
 
@@ -63,11 +73,15 @@ struct submit_many {
 
 static void answer_batch(struct submit_many *many)
 {
-    json_t *receipts = json_array();
+    size_t count = json_array_size(many->list);
+    char *text = xcalloc(count + 1, RECEIPT_SIZE);
+    char *end = stpcpy(text, "{\"jobs\":[");
 
-    for (size_t i = 0; i < json_array_size(many->list); i++)
-        json_array_append_new(receipts, report_receipt(&many->receipts[i]));
-    call_answer(&many->call, json_pack("{s:o}", "jobs", receipts));
+    for (size_t i = 0; i < count; i++)
+        end = print_receipt(stpcpy(end, i ? "," : ""), &many->receipts[i]);
+    stpcpy(end, "]}");
+    call_answer_text(&many->call, text);
+    free(text);
 }
 
 static int start_submit_many(struct call *call, struct problem *problem)

@@ -1,28 +1,38 @@
-/* Group commit: one batch in flight on the store's thread, and the next gathering behind it. */
+/* Group commit: one batch is being committed on the store's thread, and the next gathers behind it.
+ * While that thread is free it is fed the gathering batch in parts, so that it writes rows while
+ * the main thread parses, and has little left to do but sync when the batch is sealed. */
 #include "store/step.h"
 
 #include "base/clock.h"
 #include "base/loop.h"
-#include "base/memory.h"
+#include "base/recycler.h"
 
 #include <errno.h>
 #include <stdlib.h>
 
+#define STEPS_IN_A_PART 8
+
 struct batch {
-    struct list steps;
+    /* Set by the main thread when it seals the batch. */
     uint64_t mark; /* of its last change */
     bool changes;
 
-    /* Set by the store's thread. */
+    /* The store thread's, from the first part until on_batch_done. */
+    struct list steps;
     int code;
     struct problem problem;
     int64_t duration_us;
     int64_t bytes;
 };
 
+struct part {
+    struct store *store;
+    struct list steps;
+    bool is_last;
+};
+
 struct store {
-    /* The store's thread has these while in_flight is set. */
-    struct database db;
+    struct database db; /* the store thread's, once it has started */
     struct batch batch;
 
     tp_context *thread;
@@ -30,7 +40,8 @@ struct store {
     store_listener *listener;
     void *context;
 
-    struct list gathering;
+    struct list gathering; /* the steps that have not been fed */
+    size_t gathered;
     bool has_impatient;
     bool in_flight;
     bool stopped;
@@ -95,38 +106,36 @@ int store_start(struct store *store, tp_executor main_thread, store_listener *li
     return tp_context_new(&store->thread, &options);
 }
 
-void *store_add_step(struct store *store, const struct step_ops *ops, size_t size, bool impatient)
-{
-    struct step *step = xcalloc(1, size);
-
-    step->ops = ops;
-    step->impatient = impatient;
-    list_append(&store->gathering, &step->link);
-    store->has_impatient |= impatient;
-    if (!ops->deliver)
-        store->mark++;
-    return step;
-}
-
 static void free_step(struct step *step)
 {
     if (step->ops->clear)
         step->ops->clear(step);
-    free(step);
+    recycler_free(step);
+}
+
+static void note_result(struct store *store, int code)
+{
+    store->batch.code = code;
+    if (code)
+        database_refuse(&store->db, code, &store->batch.problem);
 }
 
 /* A read that fails finds nothing, and is no reason to hold back the changes around it, unless
  * SQLite has rolled the transaction back because of it. */
-static int run_steps(struct database *db, struct batch *batch)
+static void run_steps(struct store *store, struct list *steps)
 {
-    list_for_each(link, &batch->steps) {
-        struct step *step = step_of(link);
-        int code = step->ops->run(step, db);
+    struct batch *batch = &store->batch;
 
-        if (code && (!step->ops->deliver || sqlite3_get_autocommit(db->handle)))
-            return code;
+    if (list_is_empty(&batch->steps))
+        note_result(store, database_run(&store->db, "BEGIN"));
+    for (struct list *link = steps->next; link != steps && !batch->code; link = link->next) {
+        struct step *step = step_of(link);
+        int code = step->ops->run(step, &store->db);
+
+        if (!step->ops->deliver || sqlite3_get_autocommit(store->db.handle))
+            note_result(store, code);
     }
-    return 0;
+    list_splice(&batch->steps, steps);
 }
 
 static void run_impatient_reads(struct database *db, struct batch *batch)
@@ -139,23 +148,20 @@ static void run_impatient_reads(struct database *db, struct batch *batch)
     }
 }
 
-static void commit(struct database *db, struct batch *batch)
+static void commit(struct store *store)
 {
+    struct database *db = &store->db;
+    struct batch *batch = &store->batch;
     int64_t began_us = clock_mono_us();
-    int code = database_run(db, batch->changes ? "BEGIN IMMEDIATE" : "BEGIN");
 
-    if (!code)
-        code = run_steps(db, batch);
-    if (!code && batch->changes)
+    if (!batch->code && batch->changes)
         batch->bytes = measure(db);
-    if (!code)
-        code = database_run(db, "COMMIT");
-    if (code) {
-        database_refuse(db, code, &batch->problem);
+    if (!batch->code)
+        note_result(store, database_run(db, "COMMIT"));
+    if (batch->code) {
         database_run(db, "ROLLBACK");
         run_impatient_reads(db, batch);
     }
-    batch->code = code;
     batch->duration_us = batch->changes ? clock_mono_us() - began_us : -1;
 }
 
@@ -206,17 +212,51 @@ static void on_batch_done(void *arg)
     }
 }
 
-static void run_batch(void *arg)
+static void run_part(void *arg)
 {
-    struct store *store = arg;
+    struct part *part = arg;
+    struct store *store = part->store;
 
-    commit(&store->db, &store->batch);
-    must_post(store->main_thread, on_batch_done, store);
+    run_steps(store, &part->steps);
+    if (part->is_last) {
+        commit(store);
+        must_post(store->main_thread, on_batch_done, store);
+    }
+    free(part);
+}
+
+static void feed(struct store *store, bool is_last)
+{
+    struct part *part = xmalloc(sizeof *part);
+
+    *part = (struct part){ .store = store, .is_last = is_last };
+    list_init(&part->steps);
+    list_splice(&part->steps, &store->gathering);
+    store->gathered = 0;
+    must_post(tp_context_executor(store->thread, 0), run_part, part);
+}
+
+void *store_add_step(struct store *store, const struct step_ops *ops, size_t size, bool impatient)
+{
+    bool thread_is_free = store->thread && !store->in_flight && !store->failed && !store->stopped;
+    struct step *step = recycler_calloc(size);
+
+    /* The new step is left out, since the caller has yet to fill it in. */
+    if (store->gathered >= STEPS_IN_A_PART && thread_is_free)
+        feed(store, false);
+
+    step->ops = ops;
+    step->impatient = impatient;
+    list_append(&store->gathering, &step->link);
+    store->gathered++;
+    store->has_impatient |= impatient;
+    if (!ops->deliver)
+        store->mark++;
+    return step;
 }
 
 static void seal(struct store *store)
 {
-    list_splice(&store->batch.steps, &store->gathering);
     store->batch.mark = store->mark;
     store->batch.changes = store->mark > store->committed;
     store->has_impatient = false;
@@ -230,7 +270,7 @@ bool store_flush(struct store *store, bool retry)
         return false;
     seal(store);
     store->in_flight = true;
-    must_post(tp_context_executor(store->thread, 0), run_batch, store);
+    feed(store, true);
     return true;
 }
 
@@ -247,8 +287,11 @@ void store_close(struct store *store)
 
     tp_context_free(store->thread);
     seal(store);
-    if (started && store->batch.changes)
-        commit(&store->db, &store->batch);
+    if (started && store->batch.changes) {
+        run_steps(store, &store->gathering);
+        commit(store);
+    }
+    list_splice(&store->batch.steps, &store->gathering);
     for (struct list *link; (link = list_shift(&store->batch.steps));)
         free_step(step_of(link));
     database_close(&store->db, started);

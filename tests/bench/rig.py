@@ -42,11 +42,9 @@ class Server:
         self.process.wait()
 
     def connect(self) -> socket.socket:
-        with contextlib.ExitStack() as on_failure:
-            client = on_failure.enter_context(socket.socket(socket.AF_UNIX))
-            client.connect(str(self.socket))
-            on_failure.pop_all()
-            return client
+        client = socket.socket(socket.AF_UNIX)
+        client.connect(str(self.socket))
+        return client
 
     def ask(self, request: bytes) -> bytes:
         """The first line of the reply."""
