@@ -23,7 +23,7 @@ def test_jobs_run_by_priority_under_a_pool_and_in_order_in_a_queue(daemon):
                                                       ("high", "high", None)]],
                        cwd=str(daemon.dir), needs={"one": 1})
     assert daemon.call("wait_all") == {**NO_JOBS, "succeeded": 5}
-    assert (daemon.dir / "order").read_text().split() == ["high", "first", "second", "normal", "low"]
+    assert (daemon.dir / "order").read_text().split() == "high first second normal low".split()
 
 
 def test_a_report_has_every_member(daemon):

@@ -98,8 +98,9 @@ def test_metrics_listen_serves_what_promtool_accepts_and_follows_a_reload(make_d
 
 def test_an_idle_daemon_does_not_wake(daemon):
     def switches():
+        """TSan's own thread, which does wake, has the main thread's name."""
         return [line for task in Path(f"/proc/{daemon.pid}/task").iterdir()
-                if (task / "comm").read_text().strip() != "taskpoold" or task.name == str(daemon.pid)
+                if task.name == str(daemon.pid) or (task / "comm").read_text() != "taskpoold\n"
                 for line in (task / "status").read_text().splitlines() if "ctxt_switches" in line]
 
     def sleeps_through_a_second():

@@ -80,7 +80,7 @@ def test_a_batch_has_one_reply_without_its_notifications(daemon):
     ('{"method":"submit"}', -32602, "params", "one of argv"),
     ('{"method":"cancel"}', -32602, "params", '"all": true'),
 ])
-def test_a_bad_request_is_told_its_cause_and_the_connection_goes_on(daemon, text, code, kind, words):
+def test_a_bad_request_is_told_why_and_the_connection_goes_on(daemon, text, code, kind, words):
     refusal, status = converse(daemon, text + '{"method":"status"}')
     assert error_of(refusal) == (code, kind) and words in refusal["error"]["message"]
     assert not status["result"]["paused"]
