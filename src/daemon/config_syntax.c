@@ -16,6 +16,7 @@
 #include <string.h>
 
 #define BYTE_ORDER_MARK "\xEF\xBB\xBF"
+#define NO_BREAK_SPACE "\xC2\xA0"
 
 struct scan {
     FILE *file;
@@ -50,6 +51,13 @@ char *config_unwrap(char *text)
         return text;
     *closing = '\0';
     return text + 1;
+}
+
+/* They come with text that is pasted from a web page, and look like any other space. */
+static void mend_no_break_spaces(char *text)
+{
+    while ((text = strstr(text, NO_BREAK_SPACE)))
+        memset(text, ' ', strlen(NO_BREAK_SPACE));
 }
 
 static void cut_comment(char *text)
@@ -128,6 +136,7 @@ static int scan_line(struct scan *scan)
     char *text = scan->text;
     if (strncmp(text, BYTE_ORDER_MARK, strlen(BYTE_ORDER_MARK)) == 0)
         text += strlen(BYTE_ORDER_MARK);
+    mend_no_break_spaces(text);
     cut_comment(text);
     text = trim(text);
 

@@ -23,6 +23,7 @@ SPELLINGS = {
     "clean": CLEAN,
     "windows": "\ufeff" + CLEAN.replace("\n", "\r\n").rstrip(),
     "indented": "\n" + CLEAN.replace("\n", "  \n\n\t"),
+    "pasted": CLEAN.replace(" ", "\u00a0"),
     "commented": CLEAN.replace("\n", " # caf\u00e9\n"),
 }
 
