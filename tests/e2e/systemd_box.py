@@ -22,9 +22,16 @@ def needs(*programs):
     return pytest.mark.skipif(bool(missing), reason=f"needs {', '.join(missing)}")
 
 
+def has_full_root():
+    """Root in an ordinary container is not enough."""
+    probe = 'unshare -mpnuiCf true && test -w "$(findmnt -nt cgroup2 -o TARGET | head -1)"'
+    return os.geteuid() == 0 and subprocess.getstatusoutput(probe)[0] == 0
+
+
 BOX_MARKS = [
     pytest.mark.box,
-    pytest.mark.skipif(os.geteuid() != 0, reason="booting systemd in namespaces needs root"),
+    pytest.mark.skipif(not has_full_root(),
+                       reason="booting systemd needs root, with namespaces and a writable cgroup"),
     needs("systemctl", "nc"),
 ]
 

@@ -1,0 +1,70 @@
+"""The Debian packages, built from the tarball's files and installed in a box."""
+
+import os
+import re
+import subprocess
+
+from systemd_box import BOX_MARKS, GatedJob, boot, make, needs
+
+pytestmark = [*BOX_MARKS, needs("dpkg-buildpackage", "dh", "lintian")]
+
+CONFIG = "/etc/taskpool/taskpoold.conf"
+
+# What lintian will say until the project has one.
+WANT_OF_A_LICENCE = {"no-copyright-file", "no-debian-copyright-in-source"}
+
+# The box has none of the state that other packages' triggers need.
+DPKG = "dpkg --no-triggers"
+
+
+def build_packages(directory):
+    """Unoptimised, since it is the packaging that is under test."""
+    source = directory / "source"
+    directory.mkdir(parents=True)
+    make("distdir", f"distdir={source}")
+    env = {"PATH": "/usr/sbin:/usr/bin", "DEB_BUILD_OPTIONS": "nocheck noautodbgsym terse",
+           "DEB_CFLAGS_APPEND": "-Og -g0"}
+    subprocess.run(["dpkg-buildpackage", "--no-sign"], cwd=source, env=env, check=True)
+
+
+def lintian(directory):
+    report = subprocess.run(["lintian", "--allow-root", *directory.glob("*.changes")], text=True,
+                            stdout=subprocess.PIPE, env={**os.environ, "PATH": "/usr/bin"}).stdout
+    return set(re.findall(r"^[EW]: [^:]+: (\S+)", report, re.M))
+
+
+def test_packages_install_upgrade_and_go_away(tmp_path):
+    """One test, because the packages take long to build."""
+    build_packages(tmp_path / "usr/src/packages")
+    assert lintian(tmp_path / "usr/src/packages") == WANT_OF_A_LICENCE
+    install = f"{DPKG} --install /usr/src/packages/*.deb"
+
+    with boot(tmp_path) as box:
+        # Container images forbid packages to start services, and the box inherits that.
+        box.sh("rm -f /usr/sbin/policy-rc.d")
+        box.sh(install)
+        assert box.unit("ActiveState") == "active"
+        box.sh("usermod -aG taskpool ada")
+        box.sh("""cd; echo '#include <taskpool/taskpool.h>
+            int main(void) { tp_context *context; return tp_context_new(&context, 0); }' >use.c
+            cc use.c $(pkg-config --cflags --libs taskpool); ./a.out""", "ada")
+
+        box.sh(f"printf '[pool mine]\\nsize = 1\\n' >>{CONFIG}")
+        running = GatedJob(box, "ada")
+        pid = box.unit("MainPID")
+        listening = box.unit("InvocationID", "taskpoold.socket")
+        box.sh(install)
+        assert box.unit("MainPID") not in ("0", pid)
+        assert box.unit("InvocationID", "taskpoold.socket") == listening
+        running.finish()
+        assert box.sh("taskpool run --needs mine -- id -un", "ada") == "ada"
+
+        box.sh(f"{DPKG} --remove taskpoold")
+        assert box.attempt("pgrep -x taskpoold").stdout == ""
+        assert not box.exists("/run/taskpool")
+        box.sh(install)
+        assert "the rest" in box.sh(f"taskpool log {running.id}", "ada")
+
+        box.sh(f"{DPKG} --purge taskpoold libtaskpool-dev libtaskpool0")
+        assert box.sh("find /etc /var/lib /run/taskpool* /usr/bin /usr/libexec /usr/include "
+                      "/usr/lib/systemd -name '*taskpool*' || true") == ""
