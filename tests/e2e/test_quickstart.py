@@ -1,0 +1,117 @@
+"""./quickstart, on the build under test, with stand-ins for the programs that install packages."""
+
+import hashlib
+import json
+import os
+import re
+import shutil
+import subprocess
+import tarfile
+import tempfile
+from pathlib import Path
+
+import pytest
+
+from harness import BUILD, PATIENCE, SOURCE, is_alive
+
+FOLDERS = ["src", "include", "tests", "docs"]
+
+
+def packages(name):
+    script = (SOURCE / "quickstart").read_text()
+    return re.search(f'{name}_PACKAGES="(.*?)"', script, re.S)[1].split()
+
+
+class Machine:
+    """A copy of the sources with its programs already built, and a record of installations."""
+
+    def __init__(self, root):
+        self.root = root
+        self.top = root / "a checkout"
+        for folder in FOLDERS:
+            shutil.copytree(SOURCE / folder, self.top / folder, ignore=lambda *_: ["__pycache__"])
+        subprocess.run(["chmod", "-R", "u+w", self.top], check=True)
+        for name in ("quickstart", "configure", "Makefile.in"):
+            shutil.copy(SOURCE / name, self.top)
+        for folder in (self.top / ".build", root / "bin", root / "tmp"):
+            folder.mkdir()
+        (self.top / ".build/Makefile").write_text("all:\n")
+        for program in ("taskpoold", "taskpool"):
+            (self.top / ".build" / program).symlink_to(BUILD / program)
+
+        self.stand_in("sudo", 'exec "$@"')
+        self.stand_in("systemctl", ":")
+        self.stand_in("apt-get", f'echo "$*" >>{root}/apt.log')
+        self.lack()
+
+    def stand_in(self, name, script):
+        (self.root / "bin" / name).write_text(f"#!/bin/sh\n{script}\n")
+        (self.root / "bin" / name).chmod(0o755)
+
+    def lack(self, *missing):
+        present = {*packages("BUILD"), *packages("TEST"), "libcurl-dev"} - set(missing)
+        self.stand_in("dpkg-query", "printf 'installed %s\\n' " + " ".join(present))
+
+    def quickstart(self, *args):
+        env = {name: value for name, value in os.environ.items()
+               if not name.startswith(("MAKE", "BUILD_DIR"))}
+        env.update(PATH=f"{self.root}/bin:{env['PATH']}", TMPDIR=str(self.root / "tmp"))
+        return subprocess.run([self.top / "quickstart", *args], cwd=self.root, env=env, text=True,
+                              capture_output=True, timeout=PATIENCE)
+
+    def run_jobs(self, jobs):
+        (self.root / "my jobs.json").write_text(json.dumps(jobs))
+        return self.quickstart("my jobs.json")
+
+    def leftovers(self):
+        return list((self.root / "tmp").iterdir())
+
+
+@pytest.fixture
+def machine():
+    with tempfile.TemporaryDirectory(prefix="taskpool-") as root:
+        yield Machine(Path(root))
+
+
+def test_example_checksums_and_compresses_the_sources(machine):
+    done = machine.quickstart()
+    assert done.returncode == 0, done.stdout + done.stderr
+    assert "the archives match the manifest" in done.stdout
+
+    results = machine.top / ".build/example"
+    lines = [line.split(maxsplit=1) for line in (results / "MANIFEST").read_text().splitlines()]
+    files = {str(path.relative_to(machine.top)): hashlib.sha256(path.read_bytes()).hexdigest()
+             for folder in FOLDERS for path in (machine.top / folder).rglob("*") if path.is_file()}
+    assert {name: checksum for checksum, name in lines} == files
+
+    folders = [name.split("/")[0] for _, name in lines]
+    assert folders == sorted(folders, key=FOLDERS.index)
+    with tarfile.open(results / "src.tar.gz") as archive:
+        assert "src/daemon/main.c" in archive.getnames()
+    assert machine.leftovers() == [] and not (machine.root / "apt.log").exists()
+
+
+def test_given_jobs_run_where_the_user_is_and_the_daemon_then_stops(machine):
+    done = machine.run_jobs([{"shell": "echo hello; taskpool status --json >status.json"}])
+
+    assert done.returncode == 0, done.stdout + done.stderr
+    assert re.search("^hello$", done.stdout, re.M)
+    assert not is_alive(json.loads((machine.root / "status.json").read_text())["pid"])
+
+
+@pytest.mark.parametrize("job, cause", [({"shell": "exit 3"}, "exited with 3"),
+                                        ({"shel": "true"}, 'did you mean "shell"')])
+def test_bad_job_fails_it_and_leaves_nothing(machine, job, cause):
+    done = machine.run_jobs([job])
+
+    assert done.returncode == 1
+    assert cause in done.stdout + done.stderr
+    assert machine.leftovers() == []
+
+
+def test_only_missing_packages_are_named_and_installed(machine):
+    machine.lack("libinih-dev", "check")
+
+    assert "Installing libinih-dev\n" in machine.quickstart("build").stdout
+    assert "Installing libinih-dev check\n" in machine.quickstart("packages").stdout
+    assert (machine.root / "apt.log").read_text().endswith("recommends libinih-dev check\n")
