@@ -15,6 +15,7 @@
 
 /* About what it costs to put a thread to sleep and wake it again. */
 #define SPIN_NS (50 * TP_MICROSECOND)
+#define SHORT_WAIT_NS (4 * SPIN_NS)
 
 /* The outcome of looking for a task. Otherwise it is what runner_run returns. */
 enum {
@@ -307,7 +308,8 @@ static void sleep_for_work(struct runner *runner)
 }
 
 /* With the lock held. Once the time is up it only hands in what it has deferred. */
-static int look(struct runner *runner, bool time_up, tp_task *task)
+__attribute__((always_inline)) static inline int look(struct runner *runner, bool time_up,
+                                                      tp_task *task)
 {
     tp_context *context = runner->context;
 
@@ -331,22 +333,34 @@ static int look(struct runner *runner, bool time_up, tp_task *task)
     return time_up ? -ETIMEDOUT : LOOK_AGAIN;
 }
 
-static inline int take_shared(struct runner *runner, bool time_up, tp_task *task)
+/* Entered and left with the lock held. Where work comes seldom a spin is wasted, and the kernel
+ * then wakes the thread later for it, so it spins only if its last wait was a short one. */
+static int wait_for_work(struct runner *runner, tp_task *task)
 {
-    tp_context *context = runner->context;
-    bool has_spun = false;
+    int64_t began = sync_now_ns();
+    bool spins = runner->last_wait_ns < SHORT_WAIT_NS && !runner->context->searching;
     int outcome;
 
-    spin_lock(&context->lock);
-    while ((outcome = look(runner, time_up, task)) == LOOK_AGAIN) {
-        if (has_spun || context->searching)
-            sleep_for_work(runner);
-        else
+    do {
+        if (spins)
             spin_for_work(runner);
-        has_spun = true;
-        time_up = sync_expired(runner->deadline);
-    }
-    runner_unlock_and_call_for_help(context);
+        else
+            sleep_for_work(runner);
+        spins = false;
+        outcome = look(runner, sync_expired(runner->deadline), task);
+    } while (outcome == LOOK_AGAIN);
+
+    runner->last_wait_ns = sync_now_ns() - began;
+    return outcome;
+}
+
+static inline int take_shared(struct runner *runner, bool time_up, tp_task *task)
+{
+    spin_lock(&runner->context->lock);
+    int outcome = look(runner, time_up, task);
+    if (outcome == LOOK_AGAIN)
+        outcome = wait_for_work(runner, task);
+    runner_unlock_and_call_for_help(runner->context);
     return outcome;
 }
 

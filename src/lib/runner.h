@@ -35,6 +35,7 @@ struct runner {
     /* Its own thread's alone. */
     int64_t deadline;     /* of its run */
     struct runner *outer; /* the run that this one is nested in */
+    int64_t last_wait_ns; /* for a task */
     struct deferred_task *deferred;
     size_t deferred_count, deferred_capacity;
     struct task_queue pinned;

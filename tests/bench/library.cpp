@@ -13,6 +13,8 @@
 #include <cstdio>
 #include <functional>
 #include <string>
+#include <sys/wait.h>
+#include <unistd.h>
 
 namespace
 {
@@ -38,17 +40,14 @@ struct alignas(128) Counter {
 };
 
 Counter counters[64];
-std::atomic<unsigned> counters_taken, epoch;
+std::atomic<unsigned> counters_taken;
 
 void count_task()
 {
     thread_local Counter *mine;
-    thread_local unsigned my_epoch;
 
-    if (my_epoch != epoch.load(std::memory_order_relaxed)) {
-        my_epoch = epoch;
+    if (!mine)
         mine = &counters[counters_taken++];
-    }
     mine->tasks.store(mine->tasks.load(std::memory_order_relaxed) + 1, std::memory_order_release);
 }
 
@@ -64,18 +63,14 @@ size_t tasks_counted()
 /* Millions of tasks a second, from the first submission until the last task has run. */
 double rate_of(size_t tasks, const std::function<void()> &submit)
 {
-    for (Counter &counter : counters)
-        counter.tasks = 0;
-    counters_taken = 0;
-    epoch++;
-
+    size_t goal = tasks_counted() + tasks;
     Clock::time_point start = Clock::now();
     submit();
-    while (tasks_counted() < tasks)
+    while (tasks_counted() < goal)
         std::this_thread::sleep_for(200us);
     double elapsed = seconds_since(start);
 
-    if (tasks_counted() != tasks)
+    if (tasks_counted() != goal)
         throw std::logic_error("a task ran twice");
     return tasks / elapsed / 1e6;
 }
@@ -134,11 +129,8 @@ template <class Pool> struct Loads {
         });
     }
 
-    static double rate(Load load, unsigned workers)
+    static double run(Load load, unsigned workers)
     {
-        Pool instance(workers);
-
-        pool = &instance;
         switch (load) {
         case OUTSIDE:
             return produce(&Pool::post, empty_task, EMPTY_TASKS);
@@ -154,6 +146,16 @@ template <class Pool> struct Loads {
                     pool->post(link, EMPTY_TASKS / workers);
             });
         }
+    }
+
+    /* The first run starts the pool's threads and touches its memory. */
+    static double rate(Load load, unsigned workers)
+    {
+        Pool instance(workers);
+
+        pool = &instance;
+        run(load, workers);
+        return run(load, workers);
     }
 };
 
@@ -251,12 +253,33 @@ double boost_yield_rate()
 }
 
 std::string wanted_rows;
-int rounds = 9;
+int rounds = 7;
 bool missed;
 
 bool is_wanted(const std::string &row)
 {
     return row.rfind(wanted_rows, 0) == 0;
+}
+
+/* So that no contender meets another's threads, or what it has left in the heap. */
+double measure_in_child(const std::function<double()> &measure)
+{
+    int channel[2];
+    double figure;
+
+    check(pipe(channel) ? -errno : 0);
+    pid_t child = fork();
+    check(child < 0 ? -errno : 0);
+    if (!child) {
+        figure = measure();
+        _exit(write(channel[1], &figure, sizeof figure) != sizeof figure);
+    }
+    close(channel[1]);
+    if (read(channel[0], &figure, sizeof figure) != sizeof figure)
+        throw std::runtime_error("a contender failed");
+    close(channel[0]);
+    waitpid(child, nullptr, 0);
+    return figure;
 }
 
 std::vector<double> medians(const std::vector<std::function<double()>> &contenders)
@@ -265,10 +288,8 @@ std::vector<double> medians(const std::vector<std::function<double()>> &contende
     std::vector<double> result;
 
     for (int round = 0; round < rounds; round++) {
-        for (size_t i = 0; i < contenders.size(); i++) {
-            std::this_thread::sleep_for(5ms); /* for the last one's threads to stop spinning */
-            samples[i].push_back(contenders[i]());
-        }
+        for (size_t i = 0; i < contenders.size(); i++)
+            samples[i].push_back(measure_in_child(contenders[i]));
     }
     for (const std::vector<double> &sample : samples)
         result.push_back(median(sample));
@@ -376,7 +397,7 @@ int main(int argc, char **argv)
             compare_wake_ups(name, workers);
     }
     if (is_wanted("idle")) {
-        double used = idle_cpu_time();
+        double used = measure_in_child(idle_cpu_time);
 
         std::printf("%-14s %.0f us of CPU in 0.5 s; bar: none  %s\n", "idle", used, verdict(!used));
     }

@@ -84,9 +84,10 @@ inline look()
     :: stopped -> next = LEAVE
     :: !stopped && alarm_rings -> alarm_set = false; next = WORK
     :: !stopped && !alarm_rings && queued -> queued--; next = WORK
-    :: !stopped && !alarm_rings && !queued -> next = (has_spun || searching -> SLEEP : SPIN)
+    :: !stopped && !alarm_rings && !queued && !has_waited && !searching -> next = SPIN
+    :: !stopped && !alarm_rings && !queued -> next = SLEEP
     fi;
-    has_spun = next != WORK;
+    has_waited = next != WORK;
     if
     :: next == SLEEP -> join_sleepers()
     :: next == SPIN -> searching++
@@ -113,7 +114,7 @@ proctype runner(byte me)
 {
     mtype next;
     byte helper = NOBODY;
-    bool has_spun, has_deadline;
+    bool has_waited, has_deadline;
 
     atomic { look() };
     do
