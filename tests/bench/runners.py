@@ -1,7 +1,11 @@
 #!/usr/bin/python3
 """runners.py [ROW...]: HTTP jobs beside curl, and the memory of sleeping handlers."""
 
+import contextlib
+import os
 import sys
+from collections.abc import Iterator
+from pathlib import Path
 
 from rig import Bar, medians, report, scratch, seconds_of, taskpoold
 from tests.e2e.nginx import nginx
@@ -16,25 +20,25 @@ SLEEPERS_BAR_MB = 200
 
 def http() -> None:
     """Each is timed as a shell user meets it, from a list of URLs to a file for each body."""
-    def with_taskpool() -> float:
-        with taskpoold(f"[pool http]\nsize = {AT_ONCE}\n") as server:
-            seconds = seconds_of(f"taskpool submit --each {site}/urls --url {{}} && taskpool wait",
-                                 server.env())
-            assert server.call("status")["jobs"]["succeeded"] == REQUESTS
-            bodies = [path.read_bytes() for path in server.dir.glob("state/logs/*/*")]
-        assert bodies == [PAGE] * REQUESTS
+    def rate(script: str, env: dict[str, str] | None, bodies: Iterator[Path]) -> float:
+        os.sync()
+        seconds = seconds_of(script, env)
+        assert [path.read_bytes() for path in bodies] == [PAGE] * REQUESTS
         return REQUESTS / seconds / 1000
+
+    def with_taskpool() -> float:
+        server = kept.enter_context(taskpoold(f"[pool http]\nsize = {AT_ONCE}\n"))
+        return rate(f"taskpool submit --each {site}/urls --url {{}} && taskpool wait",
+                    server.env(), server.dir.glob("state/logs/*/*"))
 
     def with_curl() -> float:
-        with scratch() as directory:
-            seconds = seconds_of("curl -q --no-progress-meter --fail --noproxy '*' --parallel "
-                                 f"--parallel-max {AT_ONCE} --output-dir {directory} "
-                                 f"--output '#1' '{url}/page?[1-{REQUESTS}]'")
-            bodies = [path.read_bytes() for path in directory.iterdir()]
-        assert bodies == [PAGE] * REQUESTS
-        return REQUESTS / seconds / 1000
+        directory = kept.enter_context(scratch())
+        return rate(f"curl -q --no-progress-meter --noproxy '*' --parallel --parallel-max {AT_ONCE}"
+                    f" --output '{directory}/#1' '{url}/page?[1-{REQUESTS}]'",
+                    None, directory.glob("*"))
 
-    with scratch() as site, nginx(site) as url:
+    # Every round's files are kept until the end, since ext4 makes files slowly after deleting many.
+    with scratch() as site, nginx(site) as url, contextlib.ExitStack() as kept:
         (site / "page").write_bytes(PAGE)
         (site / "urls").write_text("".join(f"{url}/page?{n + 1}\n" for n in range(REQUESTS)))
         ours, theirs = medians(with_taskpool, with_curl)
