@@ -58,10 +58,10 @@ def test_what_could_never_run_is_refused(daemon):
 
 def test_a_batch_can_share_its_args(daemon):
     args = {"list": list(range(50))}
-    jobs = daemon.call("submit_many", jobs=[{}] * 300, defaults={"handler": "echo", "args": args})
+    daemon.submit_many([{}] * 300, handler="echo", args=args)
     daemon.call("wait_all", all=True)
     listed = daemon.call("list", limit=1000)["jobs"]
-    assert [job["result"] for job in listed] == [args] * len(jobs["jobs"])
+    assert [job["result"] for job in listed] == [args] * 300
 
 
 def test_sleepers_hold_no_thread(loaded):

@@ -8,7 +8,7 @@ import pytest
 
 from harness import SOURCE, until
 from nginx import nginx
-from web import Server, stall
+from web import Server
 
 
 @pytest.fixture(scope="module")
@@ -62,23 +62,24 @@ def test_a_stuck_name_look_up_delays_neither_cancel_nor_other_jobs(make_daemon, 
 
 
 def test_connections_are_closed_on_exec(daemon):
+    process = Path(f"/proc/{daemon.pid}")
+
+    def sockets():
+        return {fd.name for fd in (process / "fd").iterdir() if fd.is_socket()}
+
+    before = sockets()
     with Server() as web:
-        job = daemon.submit(http={"url": web.route("/", stall())})
-        [request] = until(lambda: web.requests)
-        rows = [line.split() for line in Path("/proc/net/tcp").read_text().splitlines()]
-        ends = [f"0100007F:{port:04X}" for port in (request.client_port, web.port)]
-        [inode] = [row[9] for row in rows if row[1:3] == ends]
-        process = Path(f"/proc/{daemon.pid}")
-        [fd] = [fd for fd in (process / "fd").iterdir()
-                if os.path.realpath(fd).endswith(f"socket:[{inode}]")]
-        flags = (process / "fdinfo" / fd.name).read_text().split("flags:")[1].split()[0]
-        assert int(flags, 8) & os.O_CLOEXEC
-        daemon.call("cancel", ids=[job])
+        daemon.run(http={"url": web.url})
+        opened = sockets() - before
+        assert opened
+        for fd in opened:
+            flags = (process / "fdinfo" / fd).read_text().split("flags:")[1].split()[0]
+            assert int(flags, 8) & os.O_CLOEXEC
 
 
 def statuses(daemon, url, count):
-    jobs = daemon.call("submit_many", jobs=[{"http": {"url": url}}] * count)["jobs"]
-    return {daemon.wait(job["id"])["http_status"] for job in jobs}
+    jobs = daemon.submit_many([{"http": {"url": url}}] * count)
+    return {daemon.wait(job)["http_status"] for job in jobs}
 
 
 def test_a_pool_keeps_within_nginxs_limit_on_connections(daemon, tmp_path):
@@ -93,9 +94,9 @@ def test_a_pool_keeps_within_nginxs_limit_on_connections(daemon, tmp_path):
 
 def test_a_pool_keeps_within_nginxs_limit_on_requests(daemon, tmp_path):
     (tmp_path / "page").write_text("x")
-    # The burst allows for requests that leave evenly but arrive bunched on a busy machine.
-    with nginx(tmp_path, "limit_req zone=requests burst=8 nodelay;", rate=20) as url:
-        daemon.call("pool_set", name="site", rate="20/s", hosts=["127.0.0.1"])
+    # Requests start evenly, but a busy machine can deliver as many together as the pool's size.
+    with nginx(tmp_path, "limit_req zone=requests burst=6 nodelay;", rate=20) as url:
+        daemon.call("pool_set", name="site", size=4, rate="20/s", hosts=["127.0.0.1"])
         assert statuses(daemon, url + "/page", 24) == {200}
 
         daemon.call("pool_set", name="site", rate="10000/s")

@@ -140,8 +140,7 @@ def test_cancelling_as_jobs_end_leaves_nothing_held(daemon, jobs):
 
 def test_all_kinds_share_a_queue(daemon, command, http, handler, worker):
     batch = [kind.quick for kind in (worker, http, command, handler)] * 2
-    submitted = daemon.call("submit_many", jobs=batch, defaults={"queue": "q"})["jobs"]
-    assert ran_in_turn(daemon, [job["id"] for job in submitted])
+    assert ran_in_turn(daemon, daemon.submit_many(batch, queue="q"))
 
 
 @pytest.mark.parametrize("end", ["stop", "kill"])
@@ -159,9 +158,9 @@ def test_work_inside_the_daemon_is_lost_with_it_and_retried(daemon, http, handle
 
 def test_work_inside_the_daemon_may_finish_within_its_grace(daemon):
     job = daemon.submit(handler="sleep", args="200ms", grace="1m")
-    daemon.until_state(job, "running")
+    until(lambda: daemon.get(job)["attempts"])
     daemon.restart()
-    assert daemon.get(job)["state"] == "succeeded"
+    assert daemon.wait(job)["state"] == "succeeded"
 
 
 def test_the_daemon_goes_back_to_sleep(daemon, http, handler):

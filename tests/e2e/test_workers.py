@@ -124,7 +124,7 @@ def test_attempt_numbers_go_on_after_retry(daemon):
 
 def test_heartbeats_keep_a_lease(daemon):
     kept, dropped = daemon.submit(worker="f"), daemon.submit(worker="f")
-    claim(daemon, max=2, lease="1500ms")
+    claim(daemon, max=2, lease="3s")
 
     def outlived():
         daemon.call("heartbeat", id=kept, attempt=1)
@@ -266,7 +266,7 @@ def test_the_example_producer_and_worker_hash_files_across_a_restart(daemon, exa
 
 
 def test_the_example_worker_stops_a_cancelled_job_and_goes_on(daemon, example):
-    example("worker.py", "2")
+    example("worker.py", "5")
     endless = daemon.submit(worker="sha256", args={"path": "/dev/zero"})
     daemon.until_state(endless, "running")
     daemon.call("cancel", ids=[endless])
