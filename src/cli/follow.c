@@ -12,6 +12,11 @@
 #include <unistd.h>
 
 #define LOOK_US (500 * MILLISECOND)
+
+/* A job that ends this soon has its output read once, afterwards: following it costs as much as
+ * running it. */
+#define EARLY_US (10 * MILLISECOND)
+
 #define EXIT_BY_SIGNAL 128
 
 struct follower {
@@ -20,6 +25,7 @@ struct follower {
     json_t *ended; /* the result of "wait" */
     json_int_t announced_attempt;
     bool read_all[STREAM_COUNT]; /* of the present attempt */
+    bool is_early;               /* until the first look */
     int64_t look_us;             /* when next to look at the job, for the ticker */
 
     /* The ids of requests made on this connection, or 0. */
@@ -58,7 +64,7 @@ static void make_requests(struct follower *follower)
     if (!follower->ended && !requests->wait)
         requests->wait = client_send(client, "wait", wait_params(follow));
 
-    for (int i = 0; i < STREAM_COUNT; i++) {
+    for (int i = 0; i < STREAM_COUNT && (follower->ended || !follower->is_early); i++) {
         if (!follow->outputs[i].file || follower->read_all[i] || requests->logs[i])
             continue;
 
@@ -70,8 +76,11 @@ static void make_requests(struct follower *follower)
 
 static void look(struct follower *follower)
 {
-    follower->look_us = clock_mono_us() + LOOK_US;
-    if (ticker_is_visible())
+    bool was_early = follower->is_early;
+
+    follower->is_early = false;
+    follower->look_us = isatty(STDERR_FILENO) ? clock_mono_us() + LOOK_US : NEVER;
+    if (!was_early && ticker_is_visible())
         follower->requests.look =
             client_send(follower->client, "get", json_pack("{sI}", "id", follower->follow->id));
 }
@@ -175,7 +184,8 @@ json_t *follow_job(struct client *client, struct follow *follow)
         .client = client,
         .follow = follow,
         .announced_attempt = first_attempt,
-        .look_us = isatty(STDERR_FILENO) ? clock_mono_us() + LOOK_US : NEVER,
+        .is_early = true,
+        .look_us = clock_mono_us() + EARLY_US,
     };
 
     while (!is_done(&follower, first_attempt)) {
