@@ -12,12 +12,16 @@
 /* How many more jobs to look at for a circle, once a root is known. */
 #define FURTHER_JOBS 200
 
+/* A chain longer than this is made of dependencies, and is fetched a page at a time. */
+#define LONG_CHAIN 100
+
 struct search {
     struct client *client;
     json_t *path;       /* ids */
     json_t *untried;    /* for each of them, an array of the ids that it waits for */
     json_t *on_path;    /* for each id seen, as text: whether it is on the path */
     json_t *unfinished; /* likely children, once they are needed */
+    json_t *page;       /* the jobs last fetched */
 };
 
 /* No selector finds a job's children. They are likely to be next in line, or else new. */
@@ -52,9 +56,35 @@ static json_t *dispatched_by(struct search *search, json_int_t parent)
     return children;
 }
 
+static json_t *find_in(const json_t *page, json_int_t id)
+{
+    json_t *job;
+    size_t i;
+
+    json_array_foreach(json_object_get(page, "jobs"), i, job) {
+        if (int_at(job, "id") == id)
+            return json_incref(job);
+    }
+    return NULL;
+}
+
+static json_t *fetch(struct search *search, json_int_t id)
+{
+    json_t *job = find_in(search->page, id);
+
+    if (job)
+        return job;
+
+    int limit = json_array_size(search->path) > LONG_CHAIN ? LONG_CHAIN : 1;
+    json_decref(search->page);
+    search->page =
+        client_ask(search->client, "list", json_pack("{sI si}", "before", id + 1, "limit", limit));
+    return find_in(search->page, id);
+}
+
 static json_t *awaited_by(struct search *search, json_int_t id)
 {
-    json_auto_t *job = client_ask(search->client, "get", json_pack("{sI}", "id", id));
+    json_auto_t *job = fetch(search, id);
     json_t *jobs = json_object_get(json_object_get(job, "reason"), "jobs");
     json_t *at_fault = json_object_get(json_object_get(job, "error"), "job");
 
@@ -142,5 +172,6 @@ json_t *chain_from(struct client *client, json_int_t id, bool *circular)
     json_decref(search.untried);
     json_decref(search.on_path);
     json_decref(search.unfinished);
+    json_decref(search.page);
     return chain;
 }

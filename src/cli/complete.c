@@ -13,7 +13,7 @@
 
 #define JOBS_OFFERED 50
 #define DESCRIPTION_WIDTH 60
-#define PATIENCE_US (2 * SECOND)
+#define PATIENCE_US (5 * SECOND)
 
 /* What the words before the cursor say. */
 struct context {

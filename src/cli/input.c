@@ -8,6 +8,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#define BLANKS " \t"
 #define LINE_MAX_BYTES (1 << 20)
 
 struct input input_open(const char *path)
@@ -51,7 +52,7 @@ static int read_line(struct input *input, struct problem *problem)
         int byte = input_byte(input);
 
         input->text = array_reserve(input->text, &input->capacity, length + 1, 1);
-        if (byte == EOF || byte == input->separator) {
+        if (byte == EOF || byte == input->separator || (byte == '\r' && input->separator)) {
             input->text[length] = '\0';
             return (byte != EOF || length > 0) && !ferror(input->file);
         }
@@ -65,18 +66,19 @@ static int read_line(struct input *input, struct problem *problem)
                        LINE_MAX_BYTES >> 20);
 }
 
-/* Takes off what an editor added to a line, and empties one that only looks empty. */
+/* Takes off what an editor or a typist added to a line. */
 static void tidy(char *text)
 {
     size_t mark = strlen(BYTE_ORDER_MARK);
-    size_t length = strlen(text);
+    const char *start = strncmp(text, BYTE_ORDER_MARK, mark) == 0 ? text + mark : text;
 
-    while (length > 0 && text[length - 1] == '\r')
-        text[--length] = '\0';
-    if (strncmp(text, BYTE_ORDER_MARK, mark) == 0)
-        memmove(text, text + mark, length - mark + 1);
-    if (!text[strspn(text, " \t")])
-        text[0] = '\0';
+    start += strspn(start, BLANKS);
+
+    size_t length = strlen(start);
+    while (length > 0 && strchr(BLANKS, start[length - 1]))
+        length--;
+    memmove(text, start, length);
+    text[length] = '\0';
 }
 
 int input_line(struct input *input, struct problem *problem)

@@ -25,6 +25,6 @@ void input_close(struct input *input);
 /* The next byte, or EOF. */
 int input_byte(struct input *input);
 
-/* Puts the next line that is not blank in text, without its ending. Returns 1, 0 at the end, or
- * -EINVAL with the problem set. */
+/* Puts the next line that is not blank in text, without its ending and, unless that is NUL,
+ * without the blanks around it. Returns 1, 0 at the end, or -EINVAL with the problem set. */
 int input_line(struct input *input, struct problem *problem);

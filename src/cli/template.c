@@ -78,26 +78,13 @@ static json_t *fill_shell(json_t *value, const char *line)
     return result;
 }
 
-/* Blanks around a line are never part of a URL. */
-static json_t *fill_url(json_t *url, const char *line)
-{
-    char *trimmed = xstrdup(line + strspn(line, " \t"));
-
-    for (char *end = strchr(trimmed, '\0'); end > trimmed && strchr(" \t", end[-1]); end--)
-        end[-1] = '\0';
-
-    json_t *filled = fill_text(url, trimmed);
-    free(trimmed);
-    return filled;
-}
-
 static json_t *fill_http(json_t *http, const char *line)
 {
     json_auto_t *filled = json_copy(http);
 
     if (has_member(http, "body"))
         json_object_set_new(filled, "body", fill_bytes(json_object_get(http, "body"), line));
-    if (json_object_set_new(filled, "url", fill_url(json_object_get(http, "url"), line)) != 0)
+    if (json_object_set_new(filled, "url", fill_text(json_object_get(http, "url"), line)) != 0)
         return NULL;
     return json_incref(filled);
 }

@@ -5,7 +5,6 @@ import os
 import select
 import shlex
 import shutil
-import signal
 import subprocess
 import tempfile
 from pathlib import Path
@@ -30,13 +29,9 @@ def taskpool(*args):
 
 class Command(subprocess.Popen):
     def __init__(self, args, env, **options):
-        super().__init__([BUILD / "taskpool", *map(str, args)], env=env, text=True,
-                         stdout=subprocess.PIPE, preexec_fn=self.heed_interrupts, **options)
-
-    @staticmethod
-    def heed_interrupts():
-        """A test run that a script put in the background ignores SIGINT."""
-        signal.signal(signal.SIGINT, signal.SIG_DFL)
+        # A test run that a script put in the background ignores SIGINT.
+        super().__init__(["env", "--default-signal=INT", BUILD / "taskpool", *map(str, args)],
+                         env=env, text=True, stdout=subprocess.PIPE, **options)
 
     def is_connected(self):
         with contextlib.suppress(FileNotFoundError):
@@ -96,11 +91,11 @@ class Terminal:
     """A window of a private tmux server. It stays when its command ends, and shows the code."""
 
     def __init__(self, daemon, command, columns, rows):
-        self.socket = daemon.dir / "tmux.sock"
+        self.socket = daemon.dir / f"tmux{columns}.sock"
         self.env = {**daemon.cli_env(), "LC_ALL": "C.UTF-8", "SHELL": "/bin/sh"}
         for name in "NO_COLOR", "TMUX":
             self.env.pop(name, None)
-        script = f'trap : INT; {command}; echo "[exit $?]"; read -r _'
+        script = f'trap : INT; {command}; printf "[exit $?]"; read -r _'
         self.tmux("new-session", "-d", "-x", columns, "-y", rows, "-c", daemon.dir,
                   f"exec sh -c {shlex.quote(script)}")
 

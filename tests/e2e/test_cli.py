@@ -25,12 +25,17 @@ def test_run_passes_arguments_and_output_exactly(daemon):
     (["--timeout", "50ms", "sleep", "600"], 124, "failed"),
     (["no-such-program"], 127, "no-such-program"),
     (["/dev/null"], 126, "/dev/null"),
-    (["--url", "http://127.0.0.1:1/"], 1, "failed"),
 ])
 def test_run_and_wait_exit_as_the_job_did(daemon, flags, code, words):
     for done in daemon.cli("run", *flags), daemon.cli("wait", 1):
         assert done.returncode == code
         assert words in done.stderr
+
+
+def test_any_other_bad_end_exits_with_1(daemon):
+    daemon.run(shell="exit 3")
+    done = daemon.cli("run", "--after", 1, "true")
+    assert done.returncode == 1 and "was skipped" in done.stderr
 
 
 def test_run_and_wait_keep_125_for_their_own_failures(daemon):
@@ -245,15 +250,15 @@ def test_events_prints_changes_as_they_happen(daemon, background):
 
 
 def test_why_follows_a_chain_to_its_root(daemon):
-    links = [{"name": str(number), "after": [str(number - 1)]} for number in range(1, 50)]
+    links = [{"name": str(number), "after": [str(number - 1)]} for number in range(1, 250)]
     daemon.submit_many([{"name": "0", "hold": True}, *links], shell="false")
     lines = ok(daemon, "why").splitlines()
-    assert lines[0].startswith("job 50 (49) has waited") and "42 more jobs" in lines[4]
+    assert lines[0].startswith("job 250 (249) has waited") and "242 more jobs" in lines[4]
     assert "job 1 (0)" in lines[-2] and lines[-1].endswith("taskpool release 1")
     assert json.loads(ok(daemon, "why", 3, "--json"))["chain"] == [3, 2, 1]
 
     daemon.call("release", ids=[1])
-    daemon.wait(50)
+    daemon.wait(250)
     assert ok(daemon, "why").endswith("taskpool retry 1\n")
 
 
@@ -276,6 +281,18 @@ def test_your_own_daemon_starts_once_for_many_commands(own_daemon):
     assert own_daemon.cli("shutdown").returncode == 0
     assert "not running" in own_daemon.cli("shutdown").stderr
     assert own_daemon.cli("list", "--ids").stdout == "4\n3\n2\n1\n"
+
+
+def test_run_starts_your_own_daemon_again_after_a_crash(own_daemon):
+    script = "echo before; until [ -e go ]; do sleep 0.01; done; echo after"
+    with own_daemon.popen("run", "--cwd", own_daemon.dir, "--shell", script) as run:
+        try:
+            assert run.stdout.readline() == "before\n"
+            os.kill(json.loads(own_daemon.cli("--json").stdout)["pid"], signal.SIGKILL)
+        finally:
+            (own_daemon.dir / "go").touch()
+        assert run.stdout.read() == "after\n"
+    assert run.returncode == 0
 
 
 def test_your_own_daemon_says_why_it_cannot_start(own_daemon):

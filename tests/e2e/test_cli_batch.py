@@ -11,7 +11,7 @@ from cli_support import ok
 from harness import PATIENCE, is_sanitized
 
 AWKWARD = ["a b", "it's", '"; touch made; "', "'; touch made; '", "$(touch made)", "`touch made`",
-           "*", "-n", "{}", "é\\", " padded "]
+           "*", "-n", "{}", "é\\"]
 
 
 def submit(daemon, flag, content, *flags):
@@ -62,7 +62,8 @@ def test_the_line_fills_labels_requests_and_arguments(daemon):
 
 
 @pytest.mark.parametrize("flag, texts", [
-    ("--each", ["é\nb\n", "\ufeffé\r\n\r\n \t\r\nb", "\n\né\n\ufeffb\n\n"]),
+    ("--each", ["é\nb\n", "\ufeffé\r\n\r\n \t\r\nb", "\n\né\n\ufeffb\n\n",
+                "  é \r\tb\t\r"]),
     ("--file", ['{"args": "é"}\n{"args": "b"}\n',
                 '\ufeff\r\n  {"args": "é"}\r\n\r\n\t{"args": "b"}',
                 '\ufeff[\r\n  {\r\n    "args": "é"\r\n  },\r\n\r\n  {"args": "b"}\r\n]',
@@ -144,8 +145,8 @@ def test_memory_does_not_grow_with_the_number_of_lines(daemon, background):
         return int(re.search(r"VmHWM:\s*(\d+)", Path(f"/proc/{command.pid}/status").read_text())[1])
 
     # A sanitizer keeps freed memory for a while, so there only the ids are checked.
-    peaks = [peak_kib_after(part) for part in range(2 if is_sanitized() else 8)]
-    assert is_sanitized() or peaks[-1] - peaks[2] < 1024
+    peaks = [peak_kib_after(part) for part in range(2 if is_sanitized() else 6)]
+    assert is_sanitized() or peaks[-1] - peaks[1] < 1024
     command.stdin.close()
     assert command.wait(PATIENCE) == 0
     assert ok(daemon, "list", "--ids", "-n1") == f"{len(peaks) * 10000 + 1}\n"

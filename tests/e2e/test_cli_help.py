@@ -115,7 +115,7 @@ def test_the_shells_complete_verbs_flags_ids_pools_and_commands(make_daemon, ter
     daemon.call("cancel", ids=[[1, 11]])
     daemon.call("remove", all=True)
     command, setup = SHELLS[shell]
-    window = terminal(daemon, f"HISTFILE=/dev/null {command}", columns=200)
+    window = terminal(daemon, f"HISTFILE= {command}", columns=200)
     window.press(f"{setup}; echo ready$((1 + 1))", "Enter")
     window.until("ready2")
 

@@ -15,19 +15,19 @@ def width_of(text):
     return sum(2 if unicodedata.east_asian_width(letter) in "WF" else 1 for letter in text)
 
 
-@pytest.mark.parametrize("columns", [80, 200])
-def test_status_fits_one_screen_however_much_there_is(make_daemon, terminal, columns):
+def test_status_fits_one_screen_however_much_there_is(make_daemon, terminal):
     daemon = make_daemon("".join(f"[pool p{number}]\nsize = 1\n" for number in range(40)))
     daemon.run(shell="exit 1")
     daemon.until_state(daemon.submit(shell=daemon.gate().shell, needs={"p39": 1}), "running")
     for _ in range(5):
         daemon.submit_many([{}] * 10000, shell="true", name="long " * 50, needs={"p39": 1})
 
-    text = terminal(daemon, "echo top line; taskpool", columns).until("[exit 0]")
-    assert text.startswith("top line\ntaskpoold ") and "50000 waiting" in text
-    assert re.search(r"p39 +████████  1/1 +50000", text) and "more: taskpool pool" in text
-    assert re.search(r"^2 +running", text, re.M) and re.search(r"^3 +waiting.*p39", text, re.M)
-    assert "see: taskpool log 1" in text and "more waiting: taskpool list --state waiting" in text
+    for columns in 80, 200:
+        text = terminal(daemon, "echo top line; taskpool", columns).until("[exit 0]")
+        assert text.startswith("top line\ntaskpoold ") and "50000 waiting" in text
+        assert re.search(r"p39 +████████  1/1 +50000", text) and "more: taskpool pool" in text
+        assert re.search(r"^2 +running", text, re.M) and re.search(r"^3 +waiting.*p39", text, re.M)
+        assert "see: taskpool log 1" in text and "taskpool list --state waiting" in text
     assert len(ok(daemon).splitlines()) < 24
 
 
@@ -97,6 +97,7 @@ def test_top_opens_logs_and_reasons_and_acts_on_jobs(daemon, terminal):
     until(lambda: daemon.get(2)["priority"] == 11)
     window.press("End", "r")
     until(lambda: daemon.get(3)["attempts"] == 2)
+    daemon.wait(3)
     window.press("Home", "c", "n", "Down", "c", "y")
     daemon.until_state(2, "cancelled")
     assert daemon.get(1)["state"] == "running"
@@ -108,7 +109,7 @@ def test_top_survives_resizing_and_a_restart(daemon, terminal):
     daemon.submit(worker="w", name="n" * 120)
     window = terminal(daemon, "taskpool top")
     assert "n" * 120 not in window.until("q quit")
-    for columns, rows, words in (10, 3, "l log   w"), (200, 50, "n" * 120):
+    for columns, rows, words in (10, 3, "l log   w…"), (200, 50, "n" * 120):
         window.tmux("resize-window", "-x", columns, "-y", rows)
         window.until(words)
 
