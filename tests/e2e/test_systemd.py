@@ -87,7 +87,7 @@ def test_reload_during_a_job(box, service):
 
 def test_watchdog_replaces_a_daemon_that_hangs(box):
     box.sh("cd /etc/systemd/system; mkdir taskpoold.service.d; cd taskpoold.service.d\n"
-           "printf '[Service]\\nWatchdogSec=2s\\nLimitCORE=0\\n' >short.conf\n"
+           "printf '[Service]\\nWatchdogSec=3s\\nLimitCORE=0\\n' >short.conf\n"
            "systemctl daemon-reload; systemctl restart taskpoold")
     running = GatedJob(box, "ada")
     pid = box.unit("MainPID")
