@@ -22,7 +22,7 @@ struct handler_runner {
     struct modules modules;
     tp_coroutine_pool *coroutines;
     struct watch watch;
-    atomic_bool closed;
+    bool closed; /* the main thread's */
 };
 
 struct handler_run {
@@ -38,22 +38,17 @@ static struct handler_runner *handlers_of(struct runner *runner)
     return CONTAINER_OF(runner, struct handler_runner, runner);
 }
 
-static void run_free(struct handler_run *run)
-{
-    tp_future_unref(run->future);
-    handler_job_clear(&run->job);
-    free(run);
-}
-
 static void report(void *arg)
 {
     struct handler_run *run = arg;
 
-    if (!atomic_load(&run->handlers->closed)) {
+    if (!run->handlers->closed) {
         json_incref(run->job.outcome.result); /* end takes a reference */
         run->attempt->end(run->attempt, &run->job.outcome);
     }
-    run_free(run);
+    tp_future_unref(run->future);
+    handler_job_clear(&run->job);
+    free(run);
 }
 
 /* On the thread pool */
@@ -72,10 +67,7 @@ static void on_done(void *arg, int status, void *value)
 
     (void)value;
     handler_job_finish(&run->job, status);
-    if (atomic_load(&run->handlers->closed))
-        run_free(run);
-    else
-        must_post(loop_executor(run->handlers->main_loop), report, run);
+    must_post(loop_executor(run->handlers->main_loop), report, run);
 }
 
 static void on_worker_change(void *watch, const tp_worker_event *event)
@@ -159,7 +151,7 @@ static void handler_close(struct runner *runner)
 {
     struct handler_runner *handlers = handlers_of(runner);
 
-    atomic_store(&handlers->closed, true);
+    handlers->closed = true;
     tp_coroutine_pool_stop(handlers->coroutines);
 }
 
@@ -168,6 +160,7 @@ static void handler_free(struct runner *runner)
     struct handler_runner *handlers = handlers_of(runner);
 
     tp_coroutine_pool_free(handlers->coroutines);
+    loop_finish(handlers->main_loop); /* frees the runs that ended just now */
     watch_clear(&handlers->watch);
     modules_clear(&handlers->modules);
     free(handlers);

@@ -11,8 +11,8 @@
 void handler_job_init(tp_job *job, const struct attempt *attempt, struct logs *logs)
 {
     *job = (tp_job){
-        .args = attempt->spec.args ? json_incref(attempt->spec.args) : json_null(),
-        .grants = json_incref(attempt->grants),
+        .args.shared = json_incref(attempt->spec.args),
+        .grants.shared = json_incref(attempt->grants),
         .output.logs = logs,
         .output.name = { .id = attempt->id, .attempt = attempt->number, .stream = STREAM_STDOUT },
         .output.fd = -1,
@@ -39,8 +39,10 @@ void handler_job_finish(tp_job *job, int status)
 
 void handler_job_clear(tp_job *job)
 {
-    json_decref(job->args);
-    json_decref(job->grants);
+    json_decref(job->args.shared);
+    json_decref(job->args.copy);
+    json_decref(job->grants.shared);
+    json_decref(job->grants.copy);
     json_decref(job->outcome.result);
 }
 
@@ -54,16 +56,21 @@ uint32_t tp_job_attempt(const tp_job *job)
     return job->output.name.attempt;
 }
 
+static json_t *own_copy(struct handler_input *input, json_t *(*make_default)(void))
+{
+    if (!input->copy)
+        input->copy = input->shared ? json_deep_copy(input->shared) : make_default();
+    return input->copy;
+}
+
 json_t *tp_job_args(tp_job *job)
 {
-    return job->args;
+    return own_copy(&job->args, json_null);
 }
 
 json_t *tp_job_grants(tp_job *job)
 {
-    if (!job->grants)
-        job->grants = json_object();
-    return job->grants;
+    return own_copy(&job->grants, json_object);
 }
 
 bool tp_job_is_cancelled(const tp_job *job)

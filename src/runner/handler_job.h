@@ -6,10 +6,16 @@
 #include <stdatomic.h>
 #include <taskpool/handler.h>
 
+/* Jobs of one batch share their JSON, so a handler is given a copy, made when it first asks. */
+struct handler_input {
+    json_t *shared; /* or NULL; only the main thread counts references to it */
+    json_t *copy;
+};
+
 /* It borrows nothing from the attempt, which a handler can outlive when the daemon exits. */
 struct tp_job {
-    json_t *args;
-    json_t *grants;
+    struct handler_input args;
+    struct handler_input grants;
     atomic_bool cancelled;
     struct log_writer output;
     struct outcome outcome;

@@ -64,6 +64,11 @@ def test_a_batch_can_share_its_args(daemon):
     assert [job["result"] for job in listed] == [args] * 300
 
 
+def test_a_handler_that_changes_its_args_changes_no_other_jobs(loaded):
+    jobs = loaded.submit_many([{}] * 3, handler="append_id", args=[])
+    assert [loaded.wait(job)["result"] for job in jobs] == [[job] for job in jobs]
+
+
 def test_sleepers_hold_no_thread(loaded):
     loaded.call("submit_many", jobs=[{"handler": "sleep", "args": "1d"}] * 300)
     assert loaded.run(handler="echo", args=1)["result"] == 1
@@ -151,7 +156,9 @@ def test_a_handler_that_never_yields_is_shown_and_stops_neither_socket_nor_store
 
 
 def test_a_handler_that_never_yields_holds_up_neither_other_threads_nor_an_exit(make_daemon, module):
-    daemon = make_daemon(f"[daemon]\nthreads = 2\nmodules = {module}\n")
+    # It will exit without joining its threads, on purpose.
+    env = {"TSAN_OPTIONS": os.environ.get("TSAN_OPTIONS", "") + " report_thread_leaks=0"}
+    daemon = make_daemon(f"[daemon]\nthreads = 2\nmodules = {module}\n", env=env)
     hog = daemon.submit(handler="hog", args=str(daemon.dir / "never"), grace="10ms")
     until(lambda: daemon.output(hog))
     assert daemon.run(shell="echo alive")["stdout"] == "alive\n"
