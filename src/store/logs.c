@@ -1,6 +1,7 @@
 /* Keeps output in logs/THOUSANDS/ID.ATTEMPT.STREAM, so that no directory grows huge. */
 #include "store/logs.h"
 
+#include "base/log.h"
 #include "base/memory.h"
 
 #include <ctype.h>
@@ -11,6 +12,7 @@
 #include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/param.h>
 #include <sys/stat.h>
 #include <sys/statvfs.h>
@@ -128,12 +130,27 @@ int logs_read(struct logs *logs, struct log_name name)
     return fd < 0 ? -errno : fd;
 }
 
+/* An idle keeper still has its last job's files open, and would keep their space from the disk. */
+static void release_space(int fd)
+{
+    struct stat file;
+
+    if (fstat(fd, &file) == 0 && file.st_nlink == 0 && ftruncate(fd, 0) < 0)
+        log_debug("cannot empty a removed log: %s", strerror(errno));
+    close(fd);
+}
+
 void logs_remove(struct logs *logs, struct log_name name)
 {
     char path[PATH_SIZE];
+    int fd = openat(logs->dir_fd, path_of(name, path), O_WRONLY | O_CLOEXEC);
 
-    if (unlinkat(logs->dir_fd, path_of(name, path), 0) == 0)
+    if (fd < 0 && errno == ENOENT)
+        return;
+    if (unlinkat(logs->dir_fd, path, 0) == 0)
         unlinkat(logs->dir_fd, directory_of(name, path), AT_REMOVEDIR);
+    if (fd >= 0)
+        release_space(fd);
 }
 
 struct sweep {
