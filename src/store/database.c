@@ -61,6 +61,19 @@ static const char settings[] = "PRAGMA journal_mode = WAL;"
                                "PRAGMA journal_size_limit = 16777216;"
                                "PRAGMA temp_store = MEMORY;";
 
+/* The errno behind an I/O error, or 0. SQLite does not pass on that of a failed COMMIT. */
+static int cause_of(struct database *db, int code)
+{
+    sqlite3_file *log = NULL;
+    int cause = 0;
+
+    if (code == SQLITE_IOERR_WRITE || code == SQLITE_IOERR_FSYNC)
+        sqlite3_file_control(db->handle, NULL, SQLITE_FCNTL_JOURNAL_POINTER, &log);
+    if (log && log->pMethods)
+        log->pMethods->xFileControl(log, SQLITE_FCNTL_LAST_ERRNO, &cause);
+    return cause ? cause : sqlite3_system_errno(db->handle);
+}
+
 int database_refuse(struct database *db, int code, struct problem *problem)
 {
     int primary = code & 0xFF;
@@ -71,9 +84,7 @@ int database_refuse(struct database *db, int code, struct problem *problem)
                            "from a backup, or move it and logs/ aside to start with no jobs",
                            db->path, sqlite3_errstr(code));
 
-    int cause = primary == SQLITE_IOERR || primary == SQLITE_CANTOPEN
-                    ? sqlite3_system_errno(db->handle)
-                    : 0;
+    int cause = primary == SQLITE_IOERR || primary == SQLITE_CANTOPEN ? cause_of(db, code) : 0;
 
     return problem_set(problem, PROBLEM_STORAGE, "cannot use the store %s: %s", db->path,
                        cause ? strerror(cause) : sqlite3_errstr(code));
