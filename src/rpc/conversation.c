@@ -239,13 +239,13 @@ void conversation_answered(struct call *call)
         join_line(conversation, exchange);
 }
 
-/* The store keeps trying, so the change may yet be committed. */
+/* The store keeps trying, so the change may yet be committed. A refusal can rest on one too. */
 static void retract_if_uncommitted(struct call *call)
 {
+    bool rests_on_changes = call->method->flags & METHOD_CHANGES || call->refused;
     struct problem problem;
 
-    if (!(call->method->flags & METHOD_CHANGES) || call->refused ||
-        store_has_committed(call->engine->parts.store, call->mark))
+    if (!rests_on_changes || store_has_committed(call->engine->parts.store, call->mark))
         return;
     problem_storage(&problem, call->engine);
     free(call->reply.text);
