@@ -11,6 +11,7 @@
 #define BATCH_MAX_CALLS 10000
 #define BATCH_MAX_BYTES (64 << 20)
 #define PARKED_MAX_CALLS 65536
+#define PARKED_MAX_BYTES (64 << 20)
 #define LINE_MAX_BYTES (4 << 20)
 
 /* A request and its reply: one call, or a batch of them. */
@@ -28,6 +29,8 @@ struct exchange {
     struct message message; /* in place of calls */
 };
 
+#define OVERHEAD_BYTES (sizeof(struct exchange) + sizeof(struct call))
+
 void conversation_init(struct conversation *conversation)
 {
     list_init(&conversation->line);
@@ -39,8 +42,16 @@ static struct exchange *exchange_of(struct list *link)
     return CONTAINER_OF(link, struct exchange, link);
 }
 
+/* The total that the exchange's bytes are part of. */
+static size_t *total_of(struct conversation *conversation, const struct exchange *exchange)
+{
+    return exchange->is_parked ? &conversation->parked_bytes : &conversation->line_bytes;
+}
+
 static void join_line(struct conversation *conversation, struct exchange *exchange)
 {
+    if (exchange->is_parked)
+        conversation->parked_bytes -= exchange->bytes;
     list_remove(&exchange->link);
     list_append(&conversation->line, &exchange->link);
     exchange->is_parked = false;
@@ -51,7 +62,7 @@ static struct exchange *exchange_new(struct conversation *conversation, size_t b
 {
     struct exchange *exchange = recycler_calloc(sizeof *exchange);
 
-    exchange->bytes = bytes + sizeof *exchange + sizeof(struct call);
+    exchange->bytes = bytes + OVERHEAD_BYTES;
     list_init(&exchange->link);
     list_init(&exchange->calls);
     join_line(conversation, exchange);
@@ -214,14 +225,33 @@ int conversation_park(struct call *call, struct problem *problem)
     if (conversation->parked_count == PARKED_MAX_CALLS)
         return problem_set(problem, PROBLEM_LIMIT,
                            "a connection may have at most %d calls that wait", PARKED_MAX_CALLS);
+    if (conversation->parked_bytes > PARKED_MAX_BYTES)
+        return problem_set(problem, PROBLEM_LIMIT,
+                           "a connection may have at most %d MiB of calls that wait",
+                           PARKED_MAX_BYTES >> 20);
     enter_phase(call, CALL_PARKED);
     if (!exchange->is_parked) {
         list_remove(&exchange->link);
         list_append(&conversation->parked, &exchange->link);
         exchange->is_parked = true;
         conversation->line_bytes -= exchange->bytes;
+        conversation->parked_bytes += exchange->bytes;
     }
     return 0;
+}
+
+/* Of a batch's text we do not know which part was the call's. */
+void conversation_drop_params(struct call *call)
+{
+    struct exchange *exchange = call->exchange;
+    size_t kept = OVERHEAD_BYTES + json_string_length(call->id);
+
+    json_decref(call->params);
+    call->params = NULL;
+    if (exchange->is_batch)
+        return;
+    *total_of(call->conversation, exchange) -= exchange->bytes - kept;
+    exchange->bytes = kept;
 }
 
 void conversation_answered(struct call *call)
@@ -233,9 +263,8 @@ void conversation_answered(struct call *call)
     exchange->answered++;
     exchange->mark = MAX(exchange->mark, call->mark);
     exchange->bytes += call->reply.size;
-    if (!exchange->is_parked)
-        conversation->line_bytes += call->reply.size;
-    else if (exchange->answered == exchange->count)
+    *total_of(conversation, exchange) += call->reply.size;
+    if (exchange->is_parked && exchange->answered == exchange->count)
         join_line(conversation, exchange);
 }
 

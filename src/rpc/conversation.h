@@ -24,6 +24,7 @@ struct conversation {
     struct list parked;
     struct exchange *open; /* the request that still has calls to start */
     size_t line_bytes;
+    size_t parked_bytes;
     size_t parked_count;
     int load;
 };
@@ -50,6 +51,9 @@ bool conversation_send(struct conversation *conversation, struct evbuffer *outpu
 void conversation_abandon(struct conversation *conversation);
 
 bool conversation_is_idle(const struct conversation *conversation);
+
+/* Frees the parameters of a call that may wait long, and no longer counts them against it. */
+void conversation_drop_params(struct call *call);
 
 /* For call.c. */
 int conversation_park(struct call *call, struct problem *problem);

@@ -1,4 +1,5 @@
 /* wait, and run, which submits, waits and adds the end of the output. */
+#include "rpc/conversation.h"
 #include "rpc/log_read.h"
 #include "rpc/methods.h"
 #include "rpc/report.h"
@@ -134,10 +135,7 @@ static int start_run(struct call *call, struct problem *problem)
     if (submit_params(call, &receipt, problem))
         return -EINVAL;
 
-    /* The spec may be large, and the wait long. */
-    json_decref(call->params);
-    call->params = NULL;
-
+    conversation_drop_params(call);
     wait->id = receipt.id;
     call_pin(call, wait->id);
     call_after_commit(call, on_submitted);
