@@ -1,15 +1,42 @@
 /* Keeps watches and hooks, and calls them. */
 #include "engine/watch.h"
 
+#include "base/memory.h"
+
+#include <stdlib.h>
+
+/* The watches of one job. They are not in the table themselves, where each of thousands on the same
+ * job would have to be searched for among the rest. */
+struct watchers {
+    struct table_link by_id;
+    struct list watches;
+};
+
+static struct watchers *find_watchers(const struct engine *engine, job_id id)
+{
+    struct table_link *link = table_find(&engine->job_watches, hash_number(id));
+
+    return link ? CONTAINER_OF(link, struct watchers, by_id) : NULL;
+}
+
+static struct list *watches_of(struct engine *engine, job_id id)
+{
+    struct watchers *watchers = find_watchers(engine, id);
+
+    if (!watchers) {
+        watchers = xmalloc(sizeof *watchers);
+        list_init(&watchers->watches);
+        table_insert(&engine->job_watches, &watchers->by_id, hash_number(id));
+    }
+    return &watchers->watches;
+}
+
 void watch_start(struct engine *engine, struct watch *watch)
 {
     if (watch->active)
         return;
     watch->active = true;
-    if (watch->id)
-        table_insert(&engine->job_watches, &watch->by_id, hash_number(watch->id));
-    else
-        list_append(&engine->general_watches, &watch->link);
+    list_append(watch->id ? watches_of(engine, watch->id) : &engine->general_watches, &watch->link);
 }
 
 void watch_stop(struct engine *engine, struct watch *watch)
@@ -17,27 +44,33 @@ void watch_stop(struct engine *engine, struct watch *watch)
     if (!watch->active)
         return;
     watch->active = false;
-    if (watch->id)
-        table_remove(&engine->job_watches, &watch->by_id);
-    else
-        list_remove(&watch->link);
+    list_remove(&watch->link);
+
+    struct watchers *watchers = find_watchers(engine, watch->id);
+
+    if (watchers && list_is_empty(&watchers->watches)) {
+        table_remove(&engine->job_watches, &watchers->by_id);
+        free(watchers);
+    }
 }
 
-void watches_notify(struct engine *engine, const struct job *job, const struct job_progress *before)
+static void notify_each(struct list *watches, const struct job *job,
+                        const struct job_progress *before)
 {
-    struct table_link *next = table_find(&engine->job_watches, hash_number(job_get_id(job)));
-
-    while (next) {
-        struct watch *watch = CONTAINER_OF(next, struct watch, by_id);
-
-        next = table_find_next(next);
-        watch->changed(watch, job, before);
-    }
-    list_for_each_safe(link, &engine->general_watches) {
+    list_for_each(link, watches) {
         struct watch *watch = CONTAINER_OF(link, struct watch, link);
 
         watch->changed(watch, job, before);
     }
+}
+
+void watches_notify(struct engine *engine, const struct job *job, const struct job_progress *before)
+{
+    struct watchers *watchers = find_watchers(engine, job_get_id(job));
+
+    if (watchers)
+        notify_each(&watchers->watches, job, before);
+    notify_each(&engine->general_watches, job, before);
 }
 
 void hook_set(struct engine *engine, struct hook *hook)

@@ -4,17 +4,14 @@
 #include "engine/engine.h"
 
 /* changed is called from inside the scheduler's event, right after the change has joined the
- * store's batch. It may end its own watch and read from the store, but must cause no event.
+ * store's batch. It may read from the store, but must cause no event and end no watch.
  * before is NULL for a new job. A zeroed watch is not watching. */
 struct watch {
     job_id id; /* or 0 for every job */
     void (*changed)(struct watch *watch, const struct job *job, const struct job_progress *before);
 
     bool active;
-    union {
-        struct table_link by_id;
-        struct list link;
-    };
+    struct list link;
 };
 
 void watch_start(struct engine *engine, struct watch *watch);
