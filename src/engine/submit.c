@@ -21,6 +21,7 @@ struct batch {
     struct engine *engine;
     const struct batch_request *request;
     struct job_spec default_spec;
+    struct digest_memo digests;
     struct shared_defaults defaults;
     json_t *indexes; /* {name: index, or AMBIGUOUS} of the jobs so far */
     size_t items;
@@ -221,7 +222,6 @@ static void copy_terms(struct submission *submission, const struct job_spec *spe
         .queue = spec->queue,
         .dedupe = spec->dedupe,
         .key = spec->key,
-        .digest = spec->key ? spec_digest(spec) : 0,
         .name_hash = label_hash(spec->name),
         .retries = spec->retries,
         .backoff_us = spec->backoff_us,
@@ -242,6 +242,8 @@ static int prepare(struct draft *draft, struct problem *problem)
         return -EINVAL;
     submission->cookie = draft;
     copy_terms(submission, &draft->spec, batch->request->owner);
+    if (draft->spec.key)
+        submission->terms.digest = spec_digest(&draft->spec, &batch->digests);
     gather_tags(draft);
     if (gather_needs(draft, problem) || gather_dependencies(draft, problem))
         return -EINVAL;
@@ -289,6 +291,7 @@ int submit_batch(struct engine *engine, const struct batch_request *request,
     struct batch batch = {
         .engine = engine,
         .request = request,
+        .digests.defaults = &batch.default_spec,
         .defaults.object = request->defaults,
     };
 

@@ -3,6 +3,7 @@
 
 #include "base/memory.h"
 
+#include <ctype.h>
 #include <resolv.h>
 #include <stdlib.h>
 #include <string.h>
@@ -53,6 +54,26 @@ char *bytes_from_json(const json_t *value, size_t *size)
     if (size)
         *size = length;
     return data;
+}
+
+char *bytes_head(const json_t *value, size_t max_size)
+{
+    if (json_is_string(value))
+        return must(strndup(json_string_value(value), max_size));
+
+    const char *text = json_string_value(json_object_get(value, "base64"));
+    size_t room = (max_size + 2) / 3 * 4;
+    char *digits = xcalloc(room + 1, 1);
+    char *head = xcalloc(room + 1, 1);
+
+    for (size_t count = 0; *text && count < room; text++) {
+        if (!isspace((unsigned char)*text))
+            digits[count++] = *text;
+    }
+    b64_pton(digits, (unsigned char *)head, room);
+    head[max_size] = '\0';
+    free(digits);
+    return head;
 }
 
 bool bytes_are_valid(const json_t *value, bool allow_nul)

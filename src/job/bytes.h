@@ -12,5 +12,9 @@ json_t *bytes_to_json(const void *data, size_t size);
  * is neither form. size may be NULL. */
 char *bytes_from_json(const json_t *value, size_t *size);
 
+/* The first bytes of a valid value, as a string of up to max_size that the caller frees. Its cost
+ * does not grow with the rest. */
+char *bytes_head(const json_t *value, size_t max_size);
+
 /* Whether value is one of the two forms and, unless allow_nul, holds no NUL. */
 bool bytes_are_valid(const json_t *value, bool allow_nul);

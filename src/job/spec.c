@@ -14,6 +14,7 @@
 #define BYTES "a string or {\"base64\": \"...\"}"
 #define HTTP_TIMEOUT (5 * MINUTE)
 #define MAX_RETRIES 1000000
+#define URL_MAX_BYTES (16 << 10)
 
 static int read_bytes(const struct member *member, json_t *value, void *field,
                       struct problem *problem)
@@ -159,7 +160,12 @@ static int read_http(const struct member *member, json_t *value, void *field,
         snprintf(problem->field, sizeof problem->field, "http.%.80s", inner);
         return problem_prefix(problem, "in http, ");
     }
-    return http->url ? 0 : problem_field(problem, "http.url", "http needs a url");
+    if (!http->url)
+        return problem_field(problem, "http.url", "http needs a url");
+    if (strlen(http->url) > URL_MAX_BYTES)
+        return problem_set(problem, PROBLEM_LIMIT, "a url may have at most %d KiB",
+                           URL_MAX_BYTES >> 10);
+    return 0;
 }
 
 int read_priority(const struct member *member, json_t *value, void *field, struct problem *problem)
@@ -200,6 +206,9 @@ static int read_needs(const struct member *member, json_t *value, void *field,
     json_object_foreach(value, pool, units) {
         json_int_t count = json_integer_value(units);
 
+        if (strlen(pool) > NAME_MAX_BYTES)
+            return problem_set(problem, PROBLEM_LIMIT, "a name in needs is longer than %d bytes",
+                               NAME_MAX_BYTES);
         if (!json_is_integer(units) || count < 0 || count > POOL_MAX_SIZE)
             return problem_field(problem, member->name,
                                  "needs.%.80s must be a whole number of units, from 0 to %d", pool,

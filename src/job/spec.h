@@ -73,8 +73,17 @@ member_reader read_priority;
 size_t dependency_count(const json_t *list);
 const json_t *dependency_at(const json_t *list, size_t index);
 
-/* A hash of what the job does: its command, request or function, args and stdin. */
-uint64_t spec_digest(const struct job_spec *spec);
+#define DIGEST_PART_COUNT 6
+
+/* Saves hashing a batch's defaults again for each of its jobs. Set defaults, and zero the rest. */
+struct digest_memo {
+    const struct job_spec *defaults;
+    uint64_t parts[DIGEST_PART_COUNT];
+};
+
+/* A hash of what the job does: its command, request or function, args and stdin. memo may be NULL.
+ * Digests are stored, so this must not change. */
+uint64_t spec_digest(const struct job_spec *spec, struct digest_memo *memo);
 
 /* One short line that says what the job does, with none of its secrets. */
 json_t *spec_summary(const struct job_spec *spec);

@@ -6,8 +6,10 @@
 
 #include <stdlib.h>
 
-static void check_accepted(const struct job_spec *spec, json_t *object, json_t *defaults)
+static void check_accepted(const struct job_spec *spec, const struct job_spec *shared,
+                           json_t *object, json_t *defaults)
 {
+    struct digest_memo memo = { .defaults = shared };
     json_t *merged = spec_merge(spec, object, defaults);
     json_t *summary = spec_summary(spec);
     struct job_spec again;
@@ -16,7 +18,7 @@ static void check_accepted(const struct job_spec *spec, json_t *object, json_t *
 
     assert(err == 0);
     assert(again.present == spec->present && again.timeout_us == spec->timeout_us);
-    assert(spec_digest(&again) == spec_digest(spec));
+    assert(spec_digest(&again, NULL) == spec_digest(spec, &memo));
     assert(json_is_string(summary));
     json_decref(summary);
     json_decref(merged);
@@ -32,7 +34,7 @@ static void read_job(json_t *object, json_t *defaults)
         spec_read(&spec, object, &shared, &problem))
         assert(problem.message[0]);
     else
-        check_accepted(&spec, object, defaults);
+        check_accepted(&spec, &shared, object, defaults);
 }
 
 static void read_pool(json_t *object)

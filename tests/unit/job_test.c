@@ -178,7 +178,7 @@ static uint64_t digest_of(const char *text)
 {
     struct job_spec spec = spec_of(text);
 
-    return spec_digest(&spec);
+    return spec_digest(&spec, NULL);
 }
 
 START_TEST(a_digest_covers_only_what_a_job_does)
