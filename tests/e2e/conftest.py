@@ -10,6 +10,7 @@ from cli_support import background, own_daemon, terminal  # noqa: F401 (fixtures
 from disk import disk, disk_library  # noqa: F401 (fixtures)
 from harness import Daemon
 from systemd_box import installed_service
+from torture import FIGURES
 
 
 def pytest_configure(config):
@@ -17,6 +18,11 @@ def pytest_configure(config):
     for name in [name for name in os.environ if name.startswith("TASKPOOL_")]:
         if name not in ("TASKPOOL_BUILD", "TASKPOOL_SEED"):
             del os.environ[name]
+
+
+def pytest_terminal_summary(terminalreporter):
+    for text in FIGURES:
+        terminalreporter.write_line(text)
 
 
 @pytest.fixture

@@ -10,6 +10,7 @@ from harness import BUILD, PATIENCE, SOURCE, is_sanitized
 
 LONG = os.environ.get("TORTURE") == "long"
 MIB = 1 << 20
+FIGURES = []
 
 
 def scale(short, long):
@@ -17,8 +18,9 @@ def scale(short, long):
 
 
 def figure(text):
-    """A measurement, which pytest shows with -s."""
-    print(f"\n    {text}", end=" ", flush=True)
+    """A measurement, which the long version prints in its summary."""
+    if LONG:
+        FIGURES.append(text)
 
 
 def compile_fixture(name, directory, *packages):
