@@ -17,8 +17,12 @@ struct http_runner {
 
     tp_context *thread; /* its one task runs the loop */
     struct loop *loop;
-    struct http_client *client; /* this and runs are that thread's */
+
+    /* That thread's. */
+    struct http_client *client;
     struct list runs;
+    struct list ended; /* in this turn of the loop */
+    struct event *turn_over;
 };
 
 /* Made and freed on the main thread. In between, that thread touches only stopping. */
@@ -34,23 +38,44 @@ static struct http_runner *http_of(struct runner *runner)
     return CONTAINER_OF(runner, struct http_runner, runner);
 }
 
-static void report(void *arg)
+static void report(void *runs)
 {
-    struct http_run *run = arg;
-    struct attempt *attempt = run->transfer.attempt;
+    for (struct list *link; (link = list_shift(runs));) {
+        struct http_run *run = CONTAINER_OF(link, struct http_run, link);
+        struct attempt *attempt = run->transfer.attempt;
 
-    if (!run->http->closed)
-        attempt->end(attempt, &run->transfer.outcome);
-    free(run);
+        if (!run->http->closed)
+            attempt->end(attempt, &run->transfer.outcome);
+        free(run);
+    }
+    free(runs);
 }
 
 /* On the transfers' thread */
+
+/* Runs that end together go back together, to share one wake-up and one commit. */
+static void hand_back(struct http_runner *http)
+{
+    struct list *runs = xmalloc(sizeof *runs);
+
+    list_init(runs);
+    list_splice(runs, &http->ended);
+    must_post(loop_executor(http->main_loop), report, runs);
+}
+
+static void on_turn_over(evutil_socket_t fd, short what, void *http)
+{
+    (void)fd;
+    (void)what;
+    hand_back(http);
+}
 
 static void finish(struct http_run *run)
 {
     list_remove(&run->link);
     http_transfer_close(&run->transfer);
-    must_post(loop_executor(run->http->main_loop), report, run);
+    list_append(&run->http->ended, &run->link);
+    event_active(run->http->turn_over, 0, 0);
 }
 
 static void abandon(struct http_run *run)
@@ -97,6 +122,7 @@ static void leave_loop(void *arg)
 
     list_for_each_safe(link, &http->runs)
         abandon(CONTAINER_OF(link, struct http_run, link));
+    hand_back(http);
     loop_stop(http->loop);
 }
 
@@ -169,6 +195,7 @@ static void http_free(struct runner *runner)
     http_close(runner);
     tp_context_free(http->thread);
     http_client_free(http->client);
+    event_free(http->turn_over);
     loop_free(http->loop);
     free(http);
 }
@@ -193,6 +220,7 @@ int http_runner_new(const struct runner_setup *setup, struct runner **out, struc
     http->logs = setup->logs;
     http->main_loop = setup->loop;
     list_init(&http->runs);
+    list_init(&http->ended);
 
     int err = loop_new(&http->loop);
     if (err)
@@ -204,6 +232,7 @@ int http_runner_new(const struct runner_setup *setup, struct runner **out, struc
         goto free_loop;
 
     http->client = http_client_new(loop_base(http->loop), on_request_done);
+    http->turn_over = must(evtimer_new(loop_base(http->loop), on_turn_over, http));
     must_post(tp_context_executor(http->thread, 0), run_loop, http->loop);
     *out = &http->runner;
     return 0;
