@@ -37,7 +37,7 @@ static int submit(void *self, int priority, tp_mode mode, const tp_task *task)
         return post(context, priority, task);
     if (mode == TP_DISPATCH)
         return dispatch(runner, priority, task);
-    return context_stopped(context) ? -ESHUTDOWN : runner_defer(runner, priority, task);
+    return runner_defer(runner, priority, task);
 }
 
 static tp_context *own_context(void *self)
@@ -45,7 +45,7 @@ static tp_context *own_context(void *self)
     return self;
 }
 
-static const tp_executor_ops context_ops = {
+const tp_executor_ops context_ops = {
     .size = sizeof context_ops,
     .submit = submit,
     .context = own_context,
@@ -135,23 +135,23 @@ int context_add_thread(tp_context *context, const char *name)
     return 0;
 }
 
-int tp_context_new(tp_context **out, const tp_context_options *given)
+int tp_context_new(tp_context **out, const tp_context_options *options)
 {
-    tp_context_options options;
-    int err = options_import(&options, sizeof options, given);
+    tp_context_options chosen;
+    int err = options_import(&chosen, sizeof chosen, options);
     if (err)
         return err;
 
-    tp_context *context = memory_new(options.allocator, sizeof *context);
+    tp_context *context = memory_new(chosen.allocator, sizeof *context);
     if (!context)
         return -ENOMEM;
-    context->allocator = options.allocator;
-    context->queue.allocator = options.allocator;
+    context->allocator = chosen.allocator;
+    context->queue.allocator = chosen.allocator;
     store_relaxed(&context->top, NO_PRIORITY);
     store_relaxed(&context->next_alarm, NO_DEADLINE);
 
-    for (size_t i = 0; i < options.threads && !err; i++)
-        err = context_add_thread(context, options.name ? options.name : "taskpool");
+    for (size_t i = 0; i < chosen.threads && !err; i++)
+        err = context_add_thread(context, chosen.name ? chosen.name : "taskpool");
     if (err) {
         tp_context_free(context);
         return err;

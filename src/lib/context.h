@@ -38,6 +38,8 @@ struct tp_context {
     struct task_queue queue;
 };
 
+extern const tp_executor_ops context_ops CORE_SYMBOL(context_ops);
+
 static inline bool context_stopped(tp_context *context)
 {
     return load_relaxed(&context->top) == STOPPED_PRIORITY;

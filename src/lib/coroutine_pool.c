@@ -164,18 +164,18 @@ static int hire_minimum(tp_coroutine_pool *pool)
     return 0;
 }
 
-int tp_coroutine_pool_new(tp_coroutine_pool **out, const tp_coroutine_pool_options *given)
+int tp_coroutine_pool_new(tp_coroutine_pool **out, const tp_coroutine_pool_options *options)
 {
-    tp_coroutine_pool_options options;
-    int err = read_options(&options, given);
+    tp_coroutine_pool_options chosen;
+    int err = read_options(&chosen, options);
     if (err)
         return err;
 
-    tp_coroutine_pool *pool = memory_new(options.allocator, sizeof *pool);
+    tp_coroutine_pool *pool = memory_new(chosen.allocator, sizeof *pool);
     if (!pool)
         return -ENOMEM;
-    pool->options = options;
-    pool->context = options.context;
+    pool->options = chosen;
+    pool->context = chosen.context;
     pool->keep_alive = (struct alarm){ .ring = on_keep_alive, .is_background = true };
     store_relaxed(&pool->references, 1);
     list_init(&pool->tasks);
@@ -183,7 +183,7 @@ int tp_coroutine_pool_new(tp_coroutine_pool **out, const tp_coroutine_pool_optio
     list_init(&pool->idle);
     pthread_mutex_init(&pool->helpers_lock, NULL);
 
-    tp_context_options own = { .size = sizeof own, .allocator = options.allocator };
+    tp_context_options own = { .size = sizeof own, .allocator = chosen.allocator };
     err = hire_minimum(pool);
     if (!err && is_lazy(pool))
         err = tp_context_new(&pool->context, &own);
@@ -232,8 +232,7 @@ void tp_coroutine_pool_stop(tp_coroutine_pool *pool)
     spin_unlock(&pool->lock);
 }
 
-/* A worker whose task was cancelled and has not ended. With on_this_thread, only one pinned here.
- */
+/* A worker whose cancelled task has not ended. With on_this_thread, only one pinned here. */
 static struct worker *find_straggler(tp_coroutine_pool *pool, bool on_this_thread)
 {
     struct worker *found = NULL;

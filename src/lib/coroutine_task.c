@@ -154,8 +154,7 @@ void coroutine_finish(struct worker *worker, bool failed)
     end_started(task, needs_replacing ? coroutine_pool_hire(pool) : NULL);
 }
 
-/* With the lock held. Returns whether the task starts now; otherwise it may have joined the line.
- */
+/* With the lock held. Returns whether the task starts now; if not, it may have joined the line. */
 static bool admit(struct coroutine *task)
 {
     tp_coroutine_pool *pool = task->pool;
@@ -268,14 +267,14 @@ static int enter_pool(struct coroutine *task)
 }
 
 int tp_coroutine_submit(tp_coroutine_pool *pool, tp_work_fn *fn, void *arg,
-                        const tp_coroutine_options *given, tp_future **out)
+                        const tp_coroutine_options *options, tp_future **out)
 {
-    tp_coroutine_options options;
-    int err = fn ? options_import(&options, sizeof options, given) : -EINVAL;
+    tp_coroutine_options chosen;
+    int err = fn ? options_import(&chosen, sizeof chosen, options) : -EINVAL;
     if (err)
         return err;
 
-    struct coroutine *task = coroutine_new(pool, &options);
+    struct coroutine *task = coroutine_new(pool, &chosen);
     if (!task)
         return -ENOMEM;
     task->fn = fn;

@@ -209,6 +209,6 @@ int tp_future_complete(tp_future *future, int status, void *value)
     /* A waiter may drop the last reference as soon as it sees the outcome. */
     tp_future_ref(future);
     bool was_first = future_complete(future, status, value);
-    tp_future_unref(future);
+    tp_future_unref(future); /* NOLINT(clang-analyzer-unix.Malloc): it cannot count references */
     return was_first ? 0 : -EALREADY;
 }

@@ -28,8 +28,7 @@ struct tp_future {
     int status;
     void *value;
 
-    /* Guards the lists, and whatever the kind says. Taken after a pool's lock, before a worker's.
-     */
+    /* Guards the lists, and what the kind says. Taken after a pool's lock, before a worker's. */
     struct spinlock lock;
     bool has_sleepers;
     struct list workers; /* suspended coroutines */

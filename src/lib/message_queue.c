@@ -58,22 +58,22 @@ static bool shed(struct supply *supply, void **message)
 
 static const struct supply_kind queue_kind = { .seek = seek, .take_back = take_back, .shed = shed };
 
-int tp_message_queue_new(tp_message_queue **out, const tp_message_queue_options *given)
+int tp_message_queue_new(tp_message_queue **out, const tp_message_queue_options *options)
 {
-    tp_message_queue_options options;
-    int err = options_import(&options, sizeof options, given);
+    tp_message_queue_options chosen;
+    int err = options_import(&chosen, sizeof chosen, options);
     if (err)
         return err;
 
-    tp_message_queue *queue = memory_new(options.allocator, sizeof *queue);
+    tp_message_queue *queue = memory_new(chosen.allocator, sizeof *queue);
     if (!queue)
         return -ENOMEM;
     supply_init(&queue->supply, &queue_kind, &queue->core.messages, &queue->core.line);
-    queue->supply.discard = options.discard;
-    queue->supply.arg = options.arg;
+    queue->supply.discard = chosen.discard;
+    queue->supply.arg = chosen.arg;
     queue->core.messages = (struct stock){
-        .policy = { .lifo = options.lifo, .prefer = options.prefer, .arg = options.arg },
-        .allocator = options.allocator,
+        .policy = { .lifo = chosen.lifo, .prefer = chosen.prefer, .arg = chosen.arg },
+        .allocator = chosen.allocator,
     };
     *out = queue;
     return 0;

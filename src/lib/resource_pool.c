@@ -59,23 +59,23 @@ static const struct supply_kind pool_kind = {
 };
 
 int tp_resource_pool_new(tp_resource_pool **out, size_t units, void *const *resources,
-                         const tp_resource_pool_options *given)
+                         const tp_resource_pool_options *options)
 {
-    tp_resource_pool_options options;
-    int err = options_import(&options, sizeof options, given);
+    tp_resource_pool_options chosen;
+    int err = options_import(&chosen, sizeof chosen, options);
     if (err)
         return err;
 
-    tp_resource_pool *pool = memory_new(options.allocator, sizeof *pool);
+    tp_resource_pool *pool = memory_new(chosen.allocator, sizeof *pool);
     if (!pool)
         return -ENOMEM;
     supply_init(&pool->supply, &pool_kind, &pool->core.idle, &pool->core.line);
-    pool->supply.discard = options.discard;
-    pool->supply.arg = options.arg;
+    pool->supply.discard = chosen.discard;
+    pool->supply.arg = chosen.arg;
     pool->core.valued = resources != NULL;
     pool->core.idle = (struct stock){
-        .policy = { .lifo = !options.fifo, .prefer = options.prefer, .arg = options.arg },
-        .allocator = options.allocator,
+        .policy = { .lifo = !chosen.fifo, .prefer = chosen.prefer, .arg = chosen.arg },
+        .allocator = chosen.allocator,
     };
 
     err = pool_grow(&pool->core, resources, units);

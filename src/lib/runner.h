@@ -65,9 +65,11 @@ static inline bool runner_has_more_urgent(struct runner *runner, int priority)
 
 int runner_grow_deferred(struct runner *runner) CORE_SYMBOL(runner_grow_deferred);
 
-/* Keep a task until the current one returns. Returns 0 or -ENOMEM. */
+/* Keep a task until the current one returns. Returns 0, -ESHUTDOWN or -ENOMEM. */
 static inline int runner_defer(struct runner *runner, int priority, const tp_task *task)
 {
+    if (context_stopped(runner->context))
+        return -ESHUTDOWN;
     if (runner->deferred_count == runner->deferred_capacity && runner_grow_deferred(runner))
         return -ENOMEM;
     runner->deferred[runner->deferred_count++] =

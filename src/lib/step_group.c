@@ -97,8 +97,7 @@ static void cancel(tp_future *future)
     spin_lock(&future->lock);
     group->skips_the_rest = true;
     while (!list_is_empty(&group->running)) {
-        /* The latest first, or each place given up in a line would go to the next to be cancelled.
-         */
+        /* The latest first, or each place given up in a line would go to the next victim. */
         tp_step *step = step_at(group->running.prev);
 
         list_remove(&step->link);
@@ -144,23 +143,25 @@ static bool contains(const tp_step *outer, const tp_step *inner)
     return inner != NULL;
 }
 
-int tp_step_append(tp_step *parent, tp_step *step)
+static int append(struct group *group, tp_step *step)
 {
-    struct group *group = (struct group *)parent;
-
-    if (parent->future.kind != &group_kind || step->parent || step->is_started ||
-        contains(step, parent))
-        return -EINVAL;
-
-    spin_lock(&parent->future.lock);
+    spin_lock(&group->step.future.lock);
     if (group->is_finished) {
-        spin_unlock(&parent->future.lock);
+        spin_unlock(&group->step.future.lock);
         return -EALREADY;
     }
-    step->parent = parent;
+    step->parent = &group->step;
     step->watcher.notify = on_step_finished;
     list_append(&step->future.watchers, &step->watcher.link); /* nobody else can see it yet */
     list_append(&group->waiting, &step->link);
     unlock_and_advance(group);
     return 0;
+}
+
+int tp_step_append(tp_step *group, tp_step *step)
+{
+    if (group->future.kind != &group_kind || step->parent || step->is_started ||
+        contains(step, group))
+        return -EINVAL;
+    return append((struct group *)group, step);
 }

@@ -1,5 +1,4 @@
-/* Strands. A strand that has tasks has one turn, a task on the executor beneath, which runs them.
- */
+/* Strands. One that has tasks has a turn, a task on the executor beneath, which runs them. */
 #include "lib/core/memory.h"
 #include "lib/executor.h"
 #include "lib/runner.h"

@@ -30,8 +30,7 @@ struct supply {
     void *arg;
     atomic_uint references; /* the program's, and each claim's */
 
-    /* Guards the rest, the core, and the stage and status of each claim. Nothing is taken under it.
-     */
+    /* Guards the rest, the core, and each claim's stage and status. It is taken last. */
     struct spinlock lock;
     bool closed;
     struct stock *stock; /* the core's; it has the allocator */

@@ -6,15 +6,12 @@
 /* Below every int: the top priority of an empty queue. */
 #define NO_PRIORITY INT64_MIN
 
-/* Priorities from -1000 to 1000 each get a slot to themselves. It is prime so that others, such as
- * multiples of 1024, spread too. */
-#define TASK_QUEUE_SLOTS 2003
+#define TASK_QUEUE_SLOTS 2048
 
 /* A run of tasks of one priority. */
 struct task_level {
     int priority;
-    bool evicted; /* another priority took its slot: it gets no more tasks, and is freed when empty
-                   */
+    bool evicted; /* from its slot: it gets no more tasks, and is freed when empty */
     struct task_fifo fifo;
     uint64_t sequence; /* orders the levels of one priority */
 };
@@ -40,9 +37,13 @@ static inline int64_t task_queue_top(const struct task_queue *queue)
     return queue->top ? queue->top->priority : NO_PRIORITY;
 }
 
+/* Priorities from -1000 to 1000 each get a slot to themselves. Higher bits are folded in so that
+ * others, such as multiples of 1024, spread too. */
 static inline struct task_level **task_queue_slot(struct task_queue *queue, int priority)
 {
-    return &queue->slots[((unsigned)priority + TASK_QUEUE_SLOTS / 2) % TASK_QUEUE_SLOTS];
+    unsigned bits = priority;
+
+    return &queue->slots[(bits + bits / TASK_QUEUE_SLOTS) % TASK_QUEUE_SLOTS];
 }
 
 /* Returns 0 or -ENOMEM. */

@@ -42,11 +42,12 @@ static void fan_out(void *unused)
         is_accepted(tp_submit(at(i % 20), TP_DEFER, &counted));
 }
 
+/* The large priorities share a slot of the queue. */
 static void tasks(void)
 {
     succeeds(tp_post(at(0), fan_out, NULL));
     for (int i = 0; i < 40; i++)
-        is_accepted(tp_submit(at(i % 3 * 2003), TP_POST, &counted));
+        is_accepted(tp_submit(at(i % 3 << 22), TP_POST, &counted));
 }
 
 static void strands_and_timers(void)

@@ -7,6 +7,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/resource.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
@@ -531,6 +532,38 @@ START_TEST(stack_that_cannot_be_mapped_is_an_outcome)
 }
 END_TEST
 
+static size_t mapped_bytes(void)
+{
+    char pages[32];
+    FILE *statm = fopen("/proc/self/statm", "r");
+
+    ck_assert(statm && fgets(pages, sizeof pages, statm));
+    fclose(statm);
+    return strtoul(pages, NULL, 10) * sysconf(_SC_PAGESIZE);
+}
+
+START_TEST(pool_goes_on_after_running_out_of_address_space)
+{
+    size_t stack_size = (size_t)256 << 20;
+    struct rlimit limit;
+
+    open_pool((tp_coroutine_pool_options){ .stack_size = stack_size });
+    expect_ok(getrlimit(RLIMIT_AS, &limit));
+    limit.rlim_cur = mapped_bytes() + stack_size * 3 / 2;
+    expect_ok(setrlimit(RLIMIT_AS, &limit));
+
+    spawn(yield_then_say, text("first "));
+    tp_future *second = submit(say, text("second "));
+    schedule_all();
+    expect_eq(status_of(second), -ENOMEM);
+
+    spawn(say, text("third"));
+    schedule_all();
+    ck_assert_str_eq(trace(), "first third");
+    close_pool();
+}
+END_TEST
+
 static int submit_in_each_mode(void *unused, void **value)
 {
     tp_executor executor;
@@ -787,5 +820,6 @@ Suite *test_suite(void)
     tcase_add_loop_test(tcase, yielding_tasks_take_turns_within_their_priority, 0, 2);
     tcase_add_test(tcase, endless_yields_starve_no_deadline_sleeper_or_newcomer);
     tcase_add_test(tcase, task_can_wait_for_a_future_a_resource_or_a_message);
+    tcase_add_test(tcase, pool_goes_on_after_running_out_of_address_space);
     return suite;
 }

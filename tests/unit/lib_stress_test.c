@@ -308,7 +308,9 @@ static void (*const upsets[])(void) = { do_nothing, stop_context, stop_coroutine
 
 static unsigned from_environment(const char *name, unsigned fallback)
 {
-    return getenv(name) ? strtoul(getenv(name), NULL, 10) : fallback;
+    const char *value = getenv(name);
+
+    return value ? strtoul(value, NULL, 10) : fallback;
 }
 
 START_TEST(every_task_runs_or_is_discarded_exactly_once_whatever_races_with_it)

@@ -46,7 +46,7 @@ void run_all(tp_context *context);
 int status_of(tp_future *future);
 
 /* Tasks: append the string to the trace; add one to an atomic_int; fail the test. */
-void note(void *text);
+void note(void *string);
 void count(void *counter);
 void never(void *unused);
 const char *trace(void);
@@ -66,7 +66,7 @@ struct gate {
 };
 
 void gate_init(struct gate *gate);
-void gate_task(void *gate);
+void gate_task(void *arg);
 void gate_await(struct gate *gate);
 void gate_open(struct gate *gate);
 
