@@ -26,13 +26,11 @@ static struct queue *queue_ref(struct scheduler *scheduler, uid_t owner, const c
     return queue;
 }
 
-static void queue_unref(struct scheduler *scheduler, struct queue *queue, size_t refs)
+static void queue_unref(struct scheduler *scheduler, struct queue *queue)
 {
-    queue->refs -= refs;
-    if (queue->refs > 0)
+    if (--queue->refs > 0)
         return;
     names_drop(&scheduler->queues, &queue->name);
-    stock_clear(&queue->turns.messages);
     free(queue->levels);
     free(queue);
 }
@@ -47,7 +45,7 @@ struct seat *seat_new(struct scheduler *scheduler, struct job *job, uid_t owner,
 
 void seat_free(struct scheduler *scheduler, struct seat *seat)
 {
-    queue_unref(scheduler, seat->queue, 1);
+    queue_unref(scheduler, seat->queue);
     free(seat);
 }
 
@@ -127,8 +125,9 @@ int queue_priority(const struct queue *queue)
 void queue_pause(struct scheduler *scheduler, uid_t owner, const char *name, bool paused)
 {
     struct queue *queue = queue_ref(scheduler, owner, name);
-    bool was_paused = queue->paused;
 
+    /* A pause holds a reference of its own. */
+    queue->refs += paused - queue->paused;
     queue->paused = paused;
     if (queue->head)
         spot_settle(scheduler, queue->head);
@@ -136,9 +135,7 @@ void queue_pause(struct scheduler *scheduler, uid_t owner, const char *name, boo
     /* Any of the others may be waiting to borrow the turn. */
     tree_for_each(node, &queue->turns.line)
         spot_settle(scheduler, CONTAINER_OF(node, struct seat, waiter.node)->job);
-
-    /* A pause keeps the reference just taken. */
-    queue_unref(scheduler, queue, was_paused + !paused);
+    queue_unref(scheduler, queue);
 }
 
 void queues_free(struct scheduler *scheduler)
@@ -147,7 +144,7 @@ void queues_free(struct scheduler *scheduler)
         struct queue *queue = CONTAINER_OF(next, struct queue, name);
 
         next = names_walk(&scheduler->queues, next);
-        queue_unref(scheduler, queue, 1);
+        queue_unref(scheduler, queue);
     }
     table_clear(&scheduler->queues);
 }

@@ -13,22 +13,30 @@
 #define SMALL 1000
 #define LARGE 1000000
 #define JOBS_PER_QUEUE 10
+#define PRIORITIES 30
 #define CORES 8
 #define ROUNDS 9
-#define BURSTS 200 /* in a round */
+#define BURSTS 100 /* in a round */
 #define BURST 100  /* decisions, and then as many submissions */
 #define BAR 3.0
 
+enum spread {
+    NO_QUEUES,
+    QUEUES_IN_TURN,
+    QUEUES_AT_RANDOM, /* so that hardly any step finds what it needs in the processor's caches */
+};
+
 static const struct workload {
     const char *name;
-    int priorities;
-    bool pools;
-    bool queues;
+    enum spread spread;
+    bool mixed; /* over PRIORITIES priorities and four sets of needs */
 } workloads[] = {
-    { .name = "alike", .priorities = 1 },
-    { .name = "30 priorities, 3 pools", .priorities = 30, .pools = true },
-    { .name = "10 to a queue", .priorities = 1, .queues = true },
-    { .name = "queues, priorities, pools", .priorities = 30, .pools = true, .queues = true },
+    { .name = "alike", .spread = NO_QUEUES },
+    { .name = "mixed", .spread = NO_QUEUES, .mixed = true },
+    { .name = "alike, queues in turn", .spread = QUEUES_IN_TURN },
+    { .name = "mixed, queues in turn", .spread = QUEUES_IN_TURN, .mixed = true },
+    { .name = "alike, queues at random", .spread = QUEUES_AT_RANDOM },
+    { .name = "mixed, queues at random", .spread = QUEUES_AT_RANDOM, .mixed = true },
 };
 
 struct subject {
@@ -93,18 +101,19 @@ static void submit(struct subject *subject)
     };
     const struct workload *workload = subject->workload;
     uint64_t random = hash_number(++subject->submitted);
-    size_t kind = workload->pools ? (random >> 16) % ARRAY_LEN(needs) : 0;
+    size_t kind = workload->mixed ? (random >> 16) % ARRAY_LEN(needs) : 0;
     struct submission submission = {
         .terms = { .needs = needs[kind], .need_count = kind == 0 ? 1 : 2 },
-        .priority = (int)(random % workload->priorities) - workload->priorities / 3,
+        .priority = workload->mixed ? (int)(random % PRIORITIES) - PRIORITIES / 3 : 0,
     };
     char queue[24];
     size_t culprit;
     struct problem problem;
 
-    if (workload->queues) {
-        snprintf(queue, sizeof queue, "%zu",
-                 (size_t)(random >> 32) % (subject->size / JOBS_PER_QUEUE));
+    if (workload->spread != NO_QUEUES) {
+        size_t number = workload->spread == QUEUES_IN_TURN ? subject->submitted : random >> 32;
+
+        snprintf(queue, sizeof queue, "%zu", number % (subject->size / JOBS_PER_QUEUE));
         submission.terms.queue = queue;
     }
     require(

@@ -22,7 +22,7 @@ class Job:
     def __init__(self, daemon, **members):
         self.daemon = daemon
         self.gate = daemon.gate()
-        self.id = daemon.submit(shell=self.gate.shell, **members)
+        self.id = daemon.submit(shell=f"echo begun; {self.gate.shell}", **members)
 
     def end(self):
         self.gate.open()
@@ -74,6 +74,9 @@ def diary(daemon):
 
 
 def crash_and_restart(daemon):
+    """A job that had not really begun would wait again, so each gets the time to."""
+    for job in daemon.call("list", state="running")["jobs"]:
+        until(lambda: daemon.output(job["id"]))
     daemon.kill()
     daemon.start()
 
@@ -422,8 +425,8 @@ def test_held_job_keeps_neither_memory_nor_disk_for_those_after_it(make_daemon):
 
     def churn():
         for _ in range(batches):
-            daemon.wait(daemon.submit_many([{}] * 1000, handler="noop")[-1])
-        until(lambda: sum(daemon.call("status")["jobs"].values()) == 101)
+            daemon.submit_many([{}] * 1000, handler="noop")
+            until(lambda: sum(daemon.call("status")["jobs"].values()) == 101)
         return resident_bytes(daemon), (daemon.state / "taskpool.db").stat().st_size
 
     memory_before, disk_before = churn()
