@@ -46,7 +46,7 @@ static int check_need(const struct scheduler *scheduler, const struct need *need
     if (!pool)
         return named_pool_refuse(scheduler, need->pool, "needs", problem);
 
-    size_t lent = loan_units(lender, &pool->core);
+    size_t lent = lender ? loan_units(lender, &pool->core) : 0;
 
     if (lent > 0 && need->units > lent)
         return problem_field(problem, "needs",
