@@ -4,9 +4,6 @@
 
 #include "engine/engine.h"
 
-/* A cluster's limit is a built-in pool. No other pool's name has a colon. */
-#define CLUSTER_POOL_PREFIX "cluster:"
-
 /* In engine->pools, sorted by name with the built-in ones first. */
 struct pool_entry {
     struct list link;

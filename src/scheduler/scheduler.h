@@ -141,7 +141,7 @@ void scheduler_set_limits(struct scheduler *scheduler, const struct scheduler_li
 void scheduler_set_executors(struct scheduler *scheduler, const struct executor_settings *settings,
                              size_t count);
 
-/* A built-in pool with this before its name is the limit of that cluster. */
+/* A cluster's limit is a built-in pool. No other pool's name has a colon. */
 #define CLUSTER_POOL_PREFIX "cluster:"
 
 /* Makes or changes a pool. Built-in pools are checked last, and cannot be removed. */
