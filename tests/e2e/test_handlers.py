@@ -155,7 +155,7 @@ def test_a_handler_that_never_yields_is_shown_and_stops_neither_socket_nor_store
     assert threads(loaded)["stuck"] == []
 
 
-def test_a_handler_that_never_yields_holds_up_neither_other_threads_nor_an_exit(make_daemon, module):
+def test_a_handler_that_never_yields_holds_up_no_other_thread_and_no_exit(make_daemon, module):
     # It will exit without joining its threads, on purpose.
     env = {"TSAN_OPTIONS": os.environ.get("TSAN_OPTIONS", "") + " report_thread_leaks=0"}
     daemon = make_daemon(f"[daemon]\nthreads = 2\nmodules = {module}\n", env=env)
@@ -198,7 +198,8 @@ def test_a_bad_module_keeps_the_daemon_from_starting(make_daemon, tmp_path, code
 def test_the_daemon_provides_every_public_function():
     headers = "".join(path.read_text() for path in (SOURCE / "include/taskpool").glob("*.h"))
     declared = set(re.findall(r"^(?!typedef|static)\w.*?\b(tp_\w+)\(", headers, re.MULTILINE))
-    symbols = subprocess.check_output(["nm", "-D", "--defined-only", BUILD / "taskpoold"], text=True)
+    symbols = subprocess.check_output(["nm", "-D", "--defined-only", BUILD / "taskpoold"],
+                                      text=True)
     assert {"tp_post", "tp_job_fail"} <= declared <= set(symbols.split())
 
 

@@ -163,7 +163,8 @@ def test_redirects_change_the_method_as_browsers_do(daemon, web):
         (301, "POST", ("GET", b"")), (302, "POST", ("GET", b"")), (302, "PUT", ("PUT", b"x")),
         (303, "PUT", ("GET", b"")), (307, "POST", ("POST", b"x")), (308, "POST", ("POST", b"x")),
     ]:
-        fetch(daemon, web.route("/", redirect("/new", status)), method=method, body="x", follow=True)
+        url = web.route("/", redirect("/new", status))
+        fetch(daemon, url, method=method, body="x", follow=True)
         assert (web.requests[-1].method, web.requests[-1].body) == expected
 
 
