@@ -48,23 +48,27 @@ static void set_path(char **path, const char *given)
     free(cwd);
 }
 
-static void take_flag(struct options *options, int flag)
+/* An unset shell variable must not make the working directory the state directory. */
+static void take_path(char **path, const char *given)
 {
-    /* An unset shell variable must not make the working directory the state directory. */
-    if (optarg && optarg[0] == '\0') {
+    if (given[0] == '\0') {
         fputs("taskpoold: a path cannot be empty\n", stderr);
         exit_for_usage();
     }
+    set_path(path, given);
+}
 
+static void take_flag(struct options *options, int flag)
+{
     switch (flag) {
     case 'c':
-        set_path(&options->config_path, optarg);
+        take_path(&options->config_path, optarg);
         break;
     case 's':
-        set_path(&options->socket, optarg);
+        take_path(&options->socket, optarg);
         break;
     case 'd':
-        set_path(&options->state_dir, optarg);
+        take_path(&options->state_dir, optarg);
         break;
     case 'C':
         options->action = ACTION_CHECK_CONFIG;
