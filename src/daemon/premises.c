@@ -267,7 +267,10 @@ int premises_take(struct premises *premises, const struct config *config, struct
 
     if (chdir("/") < 0)
         return fail(problem, "change to", "/", errno);
-    if (take_files(premises, identity, problem) || start_launcher(premises, problem))
+
+    /* Until its exec the launcher shares our descriptors. Were we killed then, the lock and the
+     * socket would outlive us, and the next daemon would take them for a rival's. */
+    if (start_launcher(premises, problem) || take_files(premises, identity, problem))
         return -EINVAL;
     adjust_process();
     return config->user ? become(config->user, identity, problem) : 0;
