@@ -148,7 +148,7 @@ void call_release_others(struct call *call)
 {
     if (call->conversation->holder == call)
         call->conversation->holder = NULL;
-    timer_set(call->conversation->turn, 0);
+    conversation_wake(call->conversation);
 }
 
 static void on_timeout(evutil_socket_t fd, short what, void *arg)

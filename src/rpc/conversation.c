@@ -93,10 +93,18 @@ void conversation_clear(struct conversation *conversation)
         exchange_free(exchange_of(link));
 }
 
+/* Setting a timer that is due puts it off until the loop's next round, and a busy loop could do
+ * that in every round. */
+void conversation_wake(struct conversation *conversation)
+{
+    if (!evtimer_pending(conversation->turn, NULL))
+        timer_set(conversation->turn, 0);
+}
+
 void conversation_say(struct conversation *conversation, struct message message)
 {
     exchange_new(conversation, message.size)->message = message;
-    timer_set(conversation->turn, 0);
+    conversation_wake(conversation);
 }
 
 static int check_batch(const json_t *batch, struct problem *problem)

@@ -33,6 +33,9 @@ struct conversation {
 void conversation_init(struct conversation *conversation);
 void conversation_clear(struct conversation *conversation);
 
+/* Makes sure that the connection gets a turn. */
+void conversation_wake(struct conversation *conversation);
+
 /* Starts the next call of the open request if it may, and tells whether it did. */
 bool conversation_advance(struct conversation *conversation);
 

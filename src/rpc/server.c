@@ -116,7 +116,7 @@ void server_start(struct server *server)
 void server_committed(struct server *server)
 {
     for (struct list *link; (link = list_shift(&server->awaiting));)
-        timer_set(CONTAINER_OF(link, struct connection, awaiting)->conversation.turn, 0);
+        conversation_wake(&CONTAINER_OF(link, struct connection, awaiting)->conversation);
 }
 
 void server_stop(struct server *server)
