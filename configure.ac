@@ -20,7 +20,8 @@ PKG_PROG_PKG_CONFIG
 PKG_INSTALLDIR
 
 PKG_CHECK_MODULES([JANSSON], [jansson >= 2.13])
-PKG_CHECK_MODULES([EVENT], [libevent_core >= 2.1 libevent_extra])
+dnl Connections are edge-triggered, which libevent has mended up to this version.
+PKG_CHECK_MODULES([EVENT], [libevent_core >= 2.1.12 libevent_extra])
 PKG_CHECK_MODULES([SQLITE], [sqlite3 >= 3.37])
 PKG_CHECK_MODULES([INIH], [inih])
 PKG_CHECK_MODULES([CURL], [libcurl >= 7.87])
