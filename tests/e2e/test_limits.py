@@ -192,3 +192,21 @@ def test_ten_times_the_input_costs_about_ten_times_as_much(make_daemon, name):
            f"{memory / MIB:.0f} then {more_memory / MIB:.0f} MiB")
     assert more_seconds < 25 * seconds + 0.5 * SLOWNESS
     assert_memory_below(more_memory, 10 * memory)
+
+
+def test_submit_and_status_cost_no_more_behind_a_long_queue(daemon):
+    def seconds_of_calls():
+        before = cpu_seconds_of(daemon.pid)
+        for _ in range(scale(150, 2000)):
+            daemon.submit(argv=["true"])
+            daemon.call("status", sample=5)
+        return cpu_seconds_of(daemon.pid) - before
+
+    count, gate = scale(50_000, 1_000_000), daemon.gate()
+    daemon.submit(shell=gate.shell, needs={"cpu": 4})
+    with_few = seconds_of_calls()
+    fill(daemon, count, argv=["true"])
+    with_many = seconds_of_calls()
+
+    figure(f"submit and status: {with_few:.2f} s, then {with_many:.2f} s behind {count} jobs")
+    assert with_many < 3 * with_few + 0.1 * SLOWNESS
