@@ -184,11 +184,13 @@ class Load:
 
 
 def kill_a_keeper(daemon, rng):
-    """Returns how many it killed."""
+    """Returns how many it killed. Until its exec, a keeper's child looks like a keeper too."""
     pids = daemon.processes()
     for pid in rng.sample(pids, len(pids)):
+        process = Path(f"/proc/{pid}")
         with contextlib.suppress(OSError):
-            if daemon.is_our_keeper(Path(f"/proc/{pid}")):
+            parent = int((process / "stat").read_text().rpartition(") ")[2].split()[1])
+            if daemon.is_our_keeper(process) and parent not in pids:
                 os.kill(pid, signal.SIGKILL)
                 return 1
     return 0

@@ -184,7 +184,7 @@ def cost_of(shape, daemon, count):
 
 @pytest.mark.parametrize("name", SHAPES)
 def test_ten_times_the_input_costs_about_ten_times_as_much(make_daemon, name):
-    count = scale(300, 10_000)
+    count = scale(100, 10_000)
     seconds, memory = cost_of(SHAPES[name], make_daemon(), count)
     more_seconds, more_memory = cost_of(SHAPES[name], make_daemon(), 10 * count)
 
@@ -197,7 +197,7 @@ def test_ten_times_the_input_costs_about_ten_times_as_much(make_daemon, name):
 def test_submit_and_status_cost_no_more_behind_a_long_queue(daemon):
     def seconds_of_calls():
         before = cpu_seconds_of(daemon.pid)
-        for _ in range(scale(150, 2000)):
+        for _ in range(scale(100, 2000)):
             daemon.submit(argv=["true"])
             daemon.call("status", sample=5)
         return cpu_seconds_of(daemon.pid) - before

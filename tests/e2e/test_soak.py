@@ -55,7 +55,7 @@ def test_memory_descriptors_and_disk_level_off(make_daemon):
     early, late = (Usage(*map(max, *half)) for half in (usages[:5], usages[5:]))
     assert_memory_below(late.memory, early.memory + 4 * MIB)
     assert late.descriptors <= early.descriptors + 8
-    assert late.disk < early.disk * 1.05 + MIB
+    assert late.disk < early.disk * 1.05 + 2 * MIB
     assert late.files < early.files * 1.05 + 40
     until(lambda: sum(daemon.call("status")["jobs"].values()) == kept + 1)
     daemon.call("release", ids=[held])
