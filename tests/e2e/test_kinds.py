@@ -74,7 +74,8 @@ def ran_in_turn(daemon, ids):
 
 
 def why(daemon, job):
-    reason = daemon.get(job)["reason"]
+    """Between two of the worker's claims, what a worker job lacks first is a worker."""
+    reason = until(lambda: (now := daemon.get(job)["reason"])["kind"] != "worker" and now)
     return reason["kind"], reason["jobs"]
 
 
