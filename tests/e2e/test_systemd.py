@@ -140,6 +140,15 @@ def test_stopped_service_leaves_no_process(box):
     assert "sudo systemctl start taskpoold" in box.refusal("taskpool status", "ada")
 
 
+def test_service_that_is_only_installed_leaves_users_their_own_daemons(box):
+    box.sh("systemctl stop taskpoold.socket taskpoold; rm -r /run/taskpool\n"
+           "systemd-tmpfiles --create taskpool.conf")
+    assert box.sh("taskpool run -- id -un; taskpool shutdown", "eve") == "eve"
+
+    box.sh("systemctl start taskpoold.socket")
+    assert box.sh("stat -c '%U %a' /run/taskpool") == "root 755"
+
+
 def test_mistake_at_start_is_logged_and_no_client_hangs(box, service):
     service.configure("thraeds = 2")
     box.refusal("systemctl restart taskpoold")
