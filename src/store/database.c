@@ -6,6 +6,7 @@
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 
 #define APPLICATION_ID 1953525612 /* "tpol" */
 #define FORMAT_VERSION 1
@@ -166,4 +167,20 @@ void database_close(struct database *db, bool tidy)
     json_decref(db->defaults_object);
     free(db->prepared);
     free(db->path);
+}
+
+static int64_t size_of(const char *path)
+{
+    struct stat file;
+
+    return stat(path, &file) == 0 ? file.st_size : 0;
+}
+
+int64_t database_bytes(const struct database *db)
+{
+    char *log_path = xasprintf("%s-wal", db->path);
+    int64_t bytes = size_of(db->path) + size_of(log_path);
+
+    free(log_path);
+    return bytes;
 }

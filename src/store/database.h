@@ -32,6 +32,9 @@ int database_open(struct database *db, const char *dir, bool may_create, struct 
 /* With tidy, the write-ahead log is folded into the file. Without, nothing is written. */
 void database_close(struct database *db, bool tidy);
 
+/* The size of the file and its write-ahead log. Any thread may ask. */
+int64_t database_bytes(const struct database *db);
+
 /* Words the failure whose SQLite code is given, with advice. Returns -EINVAL. */
 int database_refuse(struct database *db, int code, struct problem *problem);
 

@@ -22,7 +22,6 @@ struct batch {
     int code;
     struct problem problem;
     int64_t duration_us;
-    int64_t bytes;
 };
 
 struct part {
@@ -49,26 +48,11 @@ struct store {
     uint64_t committed;
     bool failed;
     struct problem failure;
-    int64_t bytes;
 };
 
 static struct step *step_of(struct list *link)
 {
     return CONTAINER_OF(link, struct step, link);
-}
-
-static int64_t measure(struct database *db)
-{
-    static const char *const factors[] = { "PRAGMA page_count", "PRAGMA page_size" };
-    int64_t bytes = 1;
-
-    for (size_t i = 0; i < ARRAY_LEN(factors); i++) {
-        struct query query = query_begin(db, factors[i]);
-
-        bytes *= query_next(&query) ? column_integer(&query) : 0;
-        query_end(&query);
-    }
-    return bytes;
 }
 
 int store_open(const char *dir, struct store **out, struct problem *problem)
@@ -81,7 +65,6 @@ int store_open(const char *dir, struct store **out, struct problem *problem)
     }
     list_init(&store->gathering);
     list_init(&store->batch.steps);
-    store->bytes = measure(&store->db);
     *out = store;
     return 0;
 }
@@ -154,8 +137,6 @@ static void commit(struct store *store)
     struct batch *batch = &store->batch;
     int64_t began_us = clock_mono_us();
 
-    if (!batch->code && batch->changes)
-        batch->bytes = measure(db);
     if (!batch->code)
         note_result(store, database_run(db, "COMMIT"));
     if (batch->code) {
@@ -196,7 +177,6 @@ static void on_batch_done(void *arg)
         keep_for_retry(store, &steps);
     } else if (batch->changes) {
         store->committed = batch->mark;
-        store->bytes = batch->bytes;
     }
 
     bool committed = !store->failed;
@@ -315,5 +295,5 @@ const char *store_error(const struct store *store)
 
 int64_t store_bytes(const struct store *store)
 {
-    return store->bytes;
+    return database_bytes(&store->db);
 }

@@ -40,5 +40,5 @@ bool store_has_committed(const struct store *store, uint64_t mark);
 /* Why the last commit failed, or NULL if it did not. */
 const char *store_error(const struct store *store);
 
-/* The size of the data, as of the last commit. */
+/* The size of its files. */
 int64_t store_bytes(const struct store *store);
