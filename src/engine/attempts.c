@@ -28,7 +28,7 @@ struct tracked {
     enum phase phase;
     struct table_link by_id;
     json_t *object; /* the spec borrows from these two */
-    json_t *defaults;
+    struct stored_defaults *defaults;
 
     struct list uncommitted;
     uint64_t mark;
@@ -189,7 +189,7 @@ static void equip(struct tracked *tracked, const struct stored_job *stored, int6
 
     tracked->phase = RUNNING;
     tracked->object = json_incref(stored->object);
-    tracked->defaults = json_incref(stored->defaults);
+    tracked->defaults = defaults_ref(stored->defaults);
     attempt->spec = stored->spec;
     attempt->variables = grants_to_variables(tracked->engine, attempt->grants);
     if (attempt->spec.kind == KIND_HTTP)
@@ -301,11 +301,12 @@ void attempts_restore(struct engine *engine, const struct job_record *record, co
 static void tracked_free(struct tracked *tracked)
 {
     struct attempt *attempt = &tracked->attempt;
-    json_t *const owned[] = { attempt->grants,  attempt->variables, attempt->barred,
-                              attempt->cluster, tracked->object,    tracked->defaults };
+    json_t *const owned[] = { attempt->grants, attempt->variables, attempt->barred,
+                              attempt->cluster, tracked->object };
 
     for (size_t i = 0; i < ARRAY_LEN(owned); i++)
         json_decref(owned[i]);
+    defaults_unref(tracked->defaults);
     if (tracked->timer)
         event_free(tracked->timer);
     free(tracked);

@@ -30,7 +30,7 @@ static void on_job_read(void *arg, const struct stored_job *job, size_t count, b
     if (peer_acts_for(call->peer, job->owner)) {
         json_object_set_new(report, "history", report_history(job));
         if (get->wants_spec)
-            json_object_set_new(report, "spec", spec_merge(&job->spec, job->object, job->defaults));
+            json_object_set_new(report, "spec", report_spec(job));
     }
     call_answer_now(call, report);
 }

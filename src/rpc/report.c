@@ -193,6 +193,11 @@ json_t *report_history(const struct stored_job *job)
     return history;
 }
 
+json_t *report_spec(const struct stored_job *job)
+{
+    return spec_merge(&job->spec, job->object, job->defaults ? job->defaults->object : NULL);
+}
+
 void reports_read(struct reports *reports, struct call *call, const job_id *ids, size_t count,
                   unsigned flags, read_done *done)
 {

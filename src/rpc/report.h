@@ -15,6 +15,9 @@ json_t *report_job(const struct engine *engine, const struct peer *peer,
 /* The attempts of a job that was read with READ_HISTORY, oldest first. */
 json_t *report_history(const struct stored_job *job);
 
+/* A job that was read with READ_SPEC, as it was submitted but with its batch's defaults. */
+json_t *report_spec(const struct stored_job *job);
+
 /* A call's reading of several jobs. Zeroed, it is ready. */
 struct reports {
     json_t *live; /* an array, beside the ids */

@@ -164,7 +164,7 @@ void database_close(struct database *db, bool tidy)
     if (tidy)
         sqlite3_db_config(db->handle, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 0, NULL);
     sqlite3_close(db->handle);
-    json_decref(db->defaults_object);
+    defaults_unref(db->defaults);
     free(db->prepared);
     free(db->path);
 }

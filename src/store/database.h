@@ -1,7 +1,7 @@
 /* The SQLite file: opening it, its format, and running statements. One thread at a time. */
 #pragma once
 
-#include "job/spec.h"
+#include "store/defaults.h"
 
 #include <sqlite3.h>
 
@@ -20,9 +20,7 @@ struct database {
     size_t prepared_capacity;
 
     /* The defaults last read, since the jobs of a batch tend to be read together. */
-    job_id defaults_id;
-    json_t *defaults_object;
-    struct job_spec defaults;
+    struct stored_defaults *defaults;
 };
 
 /* Opens the store in dir, which is made if it is missing and may_create is set. One that is

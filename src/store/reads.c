@@ -24,14 +24,15 @@ struct store_read {
 
 static void clear_job(struct stored_job *job)
 {
-    json_t *const owned[] = { job->name,   job->summary,      job->queue,  job->tags,    job->needs,
-                              job->grants, job->last.outcome, job->object, job->defaults };
+    json_t *const owned[] = { job->name,  job->summary, job->queue,        job->tags,
+                              job->needs, job->grants,  job->last.outcome, job->object };
 
     for (size_t i = 0; i < ARRAY_LEN(owned); i++)
         json_decref(owned[i]);
     for (size_t i = 0; i < job->earlier_count; i++)
         json_decref(job->earlier[i].outcome);
     free(job->earlier);
+    defaults_unref(job->defaults);
     *job = (struct stored_job){ .id = job->id };
 }
 
@@ -111,23 +112,18 @@ static int read_history(struct database *db, struct stored_job *job)
 
 static int fetch_defaults(struct database *db, job_id id)
 {
-    if (db->defaults_id == id)
+    if (db->defaults && db->defaults->id == id)
         return 0;
 
     struct query query = query_begin(db, "SELECT spec FROM defaults WHERE id = ?");
-    struct problem problem;
 
     bind_integer(&query, id);
-    json_decref(db->defaults_object);
-    db->defaults_object = query_next(&query) ? column_json(&query) : NULL;
+    defaults_unref(db->defaults);
+    db->defaults = query_next(&query) ? defaults_new(id, column_json(&query)) : NULL;
 
     int code = query_end(&query);
 
-    if (!code &&
-        (!db->defaults_object || spec_read_defaults(&db->defaults, db->defaults_object, &problem)))
-        code = SQLITE_CORRUPT;
-    db->defaults_id = code ? 0 : id;
-    return code;
+    return code || db->defaults ? code : SQLITE_CORRUPT;
 }
 
 static int read_spec(struct database *db, struct stored_job *job)
@@ -152,8 +148,8 @@ static int read_spec(struct database *db, struct stored_job *job)
     if (code || !job->found)
         return code;
     if (defaults_id)
-        job->defaults = json_incref(db->defaults_object);
-    if (spec_read(&job->spec, job->object, defaults_id ? &db->defaults : NULL, &problem))
+        job->defaults = defaults_ref(db->defaults);
+    if (spec_read(&job->spec, job->object, defaults_id ? &db->defaults->spec : NULL, &problem))
         return SQLITE_CORRUPT;
     return 0;
 }

@@ -2,7 +2,7 @@
  * and is delivered when they are committed. */
 #pragma once
 
-#include "job/spec.h"
+#include "store/defaults.h"
 #include "store/store.h"
 
 #include <sys/types.h>
@@ -54,7 +54,7 @@ struct stored_job {
 
     /* READ_SPEC. spec borrows from the other two. */
     json_t *object;
-    json_t *defaults;
+    struct stored_defaults *defaults; /* or NULL */
     struct job_spec spec;
 };
 
