@@ -40,6 +40,9 @@ class SmallDisk:
 @pytest.fixture
 def small_disk(make_daemon):
     user = [] if os.geteuid() == 0 else ["--user"]
+    unshare = ["unshare", "--mount", *(user and ["--map-root-user"])]
+    if subprocess.run([*unshare, "true"]).returncode != 0:
+        pytest.skip("a small disk needs a mount namespace, which this machine refuses")
     mount = 'mount -t tmpfs -o size=16m,mode=700 tmpfs "$0" && echo mounted && exec cat'
     with contextlib.ExitStack() as stack:
         def make(min_free):
@@ -49,8 +52,8 @@ def small_disk(make_daemon):
                                           f"min_free = {min_free}\n[pool cpu]\nsize = 4\n")
             daemon.state.mkdir()
             holder = stack.enter_context(subprocess.Popen(
-                ["unshare", "--mount", *(user and ["--map-root-user"]), "sh", "-c", mount,
-                 daemon.state], stdin=subprocess.PIPE, stdout=subprocess.PIPE))
+                [*unshare, "sh", "-c", mount, daemon.state], stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE))
             daemon.wrapper = ["nsenter", f"--target={holder.pid}", "--mount", *user,
                               "--preserve-credentials"]
             return SmallDisk(daemon, holder)
