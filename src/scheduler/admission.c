@@ -1,13 +1,14 @@
 /* Decides who goes next.
  *
- * A survey considers the heads of the lanes in order until it finds one that may start. Those that
- * may not can set things aside against the later ones. That lasts only for the survey, so nothing
- * has to be undone when a job leaves or is overtaken. */
+ * A survey considers the first job on each road, in order, until it finds one that may start. Those
+ * that may not can set things aside against the later ones. That lasts only for the survey, so
+ * nothing has to be undone when a job leaves or is overtaken. */
 #include "scheduler/claims.h"
 #include "scheduler/executors.h"
 #include "scheduler/lanes.h"
 #include "scheduler/profiles.h"
 #include "scheduler/retention.h"
+#include "scheduler/roads.h"
 #include "scheduler/runs.h"
 #include "scheduler/states.h"
 
@@ -85,9 +86,27 @@ static bool consider(struct survey *survey, struct lane *lane)
 {
     if (judge(survey, lane))
         return true;
-    if (!lane_of_loan(lane_head(lane)))
+
+    const struct lane *loan = lane_of_loan(lane->head);
+
+    if (loan) {
+        /* What the head cannot borrow is set aside already, and is what stops the whole road. */
+        lane->verdict = loan->verdict;
+        lane->obstacle = loan->obstacle;
+    } else {
         set_aside(survey, lane);
+    }
     return false;
+}
+
+static struct lane *first_lane_of(const struct scheduler *scheduler,
+                                  const struct executor *executor)
+{
+    tree_for_each(node, &scheduler->contending) {
+        if (road_at(node)->executor == executor)
+            return road_front(road_at(node));
+    }
+    return NULL;
 }
 
 /* The lane of the executor's first ready job, if that has been first for its max_stall. */
@@ -96,22 +115,19 @@ static struct lane *find_stalled(struct survey *survey, struct executor *executo
     if (executor->settings.max_stall_us == NEVER || executor->waiting == 0)
         return NULL;
 
-    struct tree_node *node = survey->scheduler->contending.first;
+    struct lane *lane = first_lane_of(survey->scheduler, executor);
 
-    while (node && lane_at(node)->executor != executor)
-        node = tree_next(node);
-    if (!node)
+    if (!lane)
         return NULL;
-
-    if (executor->first != lane_head(lane_at(node))) {
-        executor->first = lane_head(lane_at(node));
+    if (executor->first != lane->head) {
+        executor->first = lane->head;
         executor->first_since_us = survey->now_us;
     }
 
     int64_t stalls_us = executor->first_since_us + executor->settings.max_stall_us;
 
     if (stalls_us <= survey->now_us)
-        return lane_at(node);
+        return lane;
     survey->due_us = MIN(survey->due_us, stalls_us);
     return NULL;
 }
@@ -134,7 +150,7 @@ static struct lane *find_next(struct survey *survey)
             return stalled;
     }
     tree_for_each(node, &scheduler->contending) {
-        struct lane *lane = lane_at(node);
+        struct lane *lane = road_front(road_at(node));
 
         if (lane != lane->executor->stalled && consider(survey, lane))
             return lane;
@@ -171,7 +187,7 @@ static void start_head(struct scheduler *scheduler, const struct lane *lane, str
         .claim = function ? function_take_claim(scheduler, function) : NULL,
     };
 
-    job_undergo(scheduler, lane_head(lane), CHANGE_START, &cause);
+    job_undergo(scheduler, lane->head, CHANGE_START, &cause);
 }
 
 /* Returns when it must be called again. */

@@ -38,7 +38,7 @@ static struct call *call_new(struct job *job)
 struct job *job_new(struct scheduler *scheduler, job_id id, const struct job_terms *terms,
                     const struct job_progress *progress)
 {
-    struct job *job = xmalloc(sizeof *job);
+    struct job *job = xmalloc(sizeof *job + (terms->queue ? sizeof *job->seat : 0));
 
     *job = (struct job){
         .waiter.order = id,
@@ -55,8 +55,8 @@ struct job *job_new(struct scheduler *scheduler, job_id id, const struct job_ter
         .cancelling = progress->cancelling,
     };
     if (terms->queue) {
-        job->seat = seat_new(scheduler, job, terms->owner, terms->queue);
-        job->seat->waiter.order = progress->ticket;
+        job->queue = queue_ref(scheduler, terms->owner, terms->queue);
+        job->seat[0] = (struct waiter){ .order = progress->ticket };
     }
     if (terms->mode == MODE_DISPATCH && terms->parent)
         ties_of(job)->call = call_new(job);
@@ -78,8 +78,8 @@ void job_free(struct scheduler *scheduler, struct job *job)
         free(job->ties->call);
         free(job->ties);
     }
-    if (job->seat)
-        seat_free(scheduler, job->seat);
+    if (job->queue)
+        queue_unref(scheduler, job->queue);
     profile_unref(scheduler, job->profile);
     free(job);
 }
@@ -115,7 +115,7 @@ struct job_progress job_get_progress(const struct job *job)
         .cancelling = job->cancelling,
         .attempts = job->attempts,
         .retried = job->retried,
-        .ticket = job->seat ? job->seat->waiter.order : 0,
+        .ticket = job->queue ? job->seat[0].order : 0,
         .timer = job->timer,
         .due_us = run ? 0 : job->due_us,
         .since_us = job->since_us,
@@ -126,7 +126,7 @@ struct job_progress job_get_progress(const struct job *job)
 
 const char *job_get_queue(const struct job *job)
 {
-    return job->seat ? job->seat->queue->name.text : NULL;
+    return job->queue ? job->queue->name.text : NULL;
 }
 
 bool job_has_name(const struct job *job, uint64_t name_hash)

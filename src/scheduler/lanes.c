@@ -6,16 +6,10 @@
 #include "scheduler/executors.h"
 #include "scheduler/named_pool.h"
 #include "scheduler/profiles.h"
+#include "scheduler/roads.h"
 #include "scheduler/runs.h"
 
 #include <stdlib.h>
-
-struct job *lane_head(const struct lane *lane)
-{
-    if (lane->lender)
-        return CONTAINER_OF(lane->jobs.first, struct call, waiter.node)->job;
-    return job_at(lane->jobs.first);
-}
 
 struct lane *lane_of_loan(const struct job *job)
 {
@@ -44,32 +38,38 @@ enum bar lane_bar(const struct lane *lane, size_t *position)
 
 static void unfile(struct scheduler *scheduler, struct lane *lane)
 {
-    if (lane->home != &scheduler->barred)
+    if (lane->barred) {
+        waiter_leave(&scheduler->barred, &lane->waiter);
+    } else if (lane->lender) {
+        waiter_leave(&scheduler->borrowing, &lane->waiter);
         survey_again(scheduler);
-    waiter_leave(lane->home, &lane->waiter);
+    } else {
+        road_leave(scheduler, lane);
+    }
     list_remove(&lane->reserving);
     lane->verdict = VERDICT_NONE;
 }
 
 static void file(struct scheduler *scheduler, struct lane *lane)
 {
-    const struct waiter *head = waiter_first(&lane->jobs);
-    const struct run *lender = lane->lender ? run_of(lane->lender) : NULL;
+    const struct run *lender = run_of(lane->lender);
     size_t position;
 
+    lane->waiter.order = lineup_first(&lane->jobs);
+    lane->head = scheduler_find(scheduler, lineup_id(lane->waiter.order));
     lane->needs_place = !loan_has_place(lender, lane->executor);
     for (size_t i = 0; i < lane->shape->count; i++)
         lane->demands[i] = loan_shortfall(lender, &lane->shape->demands[i]);
+    lane->barred = lane_bar(lane, &position) != BAR_NONE;
 
-    if (lane_bar(lane, &position) != BAR_NONE) {
-        lane->home = &scheduler->barred;
-    } else {
-        lane->home = lane->lender ? &scheduler->borrowing : &scheduler->contending;
+    if (lane->barred) {
+        waiter_join(&scheduler->barred, &lane->waiter);
+    } else if (lane->lender) {
+        waiter_join(&scheduler->borrowing, &lane->waiter);
         survey_again(scheduler);
+    } else {
+        road_join(scheduler, lane);
     }
-    lane->waiter.rank = head->rank;
-    lane->waiter.order = head->order;
-    waiter_join(lane->home, &lane->waiter);
 }
 
 void lanes_review_shape(struct scheduler *scheduler, const struct shape *shape)
@@ -116,42 +116,50 @@ static struct lane *lane_new(struct scheduler *scheduler, const struct job *job,
     };
     list_init(&lane->reserving);
 
-    /* The few ordinary lanes are looked for most. */
-    if (lender)
+    if (lender) {
         list_append(&shape->lanes, &lane->in_shape);
-    else
+    } else {
+        /* The few ordinary lanes are looked for most. */
         list_prepend(&shape->lanes, &lane->in_shape);
+        lane->road = road_ref(scheduler, lane);
+    }
     return lane;
 }
 
-struct lane *lane_join(struct scheduler *scheduler, struct job *job, struct job *lender,
-                       struct waiter *waiter)
+static void lane_free(struct scheduler *scheduler, struct lane *lane)
+{
+    if (lane->road)
+        road_unref(scheduler, lane->road);
+    list_remove(&lane->in_shape);
+    free(lane);
+}
+
+struct lane *lane_join(struct scheduler *scheduler, const struct job *job, struct job *lender,
+                       lineup_key key)
 {
     struct lane *lane = lane_find(scheduler, job, lender);
 
     if (!lane)
         lane = lane_new(scheduler, job, lender);
-    waiter_join(&lane->jobs, waiter);
-    if (waiter_first(&lane->jobs) != waiter)
+    lineup_add(&lane->jobs, key);
+    if (lineup_first(&lane->jobs) != key)
         return lane;
-    if (lane->home)
+    if (lane->head)
         unfile(scheduler, lane);
     file(scheduler, lane);
     return lane;
 }
 
-void lane_leave(struct scheduler *scheduler, struct lane *lane, struct waiter *waiter)
+void lane_leave(struct scheduler *scheduler, struct lane *lane, lineup_key key)
 {
-    bool was_head = waiter_first(&lane->jobs) == waiter;
+    bool was_head = lineup_first(&lane->jobs) == key;
 
-    waiter_leave(&lane->jobs, waiter);
+    lineup_remove(&lane->jobs, key);
     if (!was_head)
         return;
     unfile(scheduler, lane);
-    if (lane->jobs.first) {
+    if (lineup_first(&lane->jobs))
         file(scheduler, lane);
-    } else {
-        list_remove(&lane->in_shape);
-        free(lane);
-    }
+    else
+        lane_free(scheduler, lane);
 }

@@ -6,6 +6,7 @@
 #pragma once
 
 #include "lib/core/pool.h"
+#include "scheduler/lineup.h"
 #include "scheduler/model.h"
 
 /* What keeps a lane from contending at all. */
@@ -29,10 +30,13 @@ struct lane {
     struct executor *executor;
     struct job *lender; /* the parent of all its jobs, or NULL */
     struct list in_shape;
-    struct tree jobs;
+    struct lineup jobs;
+    struct job *head;
 
-    struct waiter waiter; /* ranked as its head is */
-    struct tree *home;    /* the scheduler's set of lanes that it is in */
+    struct road *road; /* unless it has a lender */
+    struct waiter
+        waiter; /* in its road, or else borrowing or barred. Its order is its head's key */
+    bool barred;
 
     size_t judged; /* how many lanes came before it in the last survey */
     enum verdict verdict;
@@ -46,8 +50,8 @@ struct lane {
 struct call {
     struct job *job;
     struct list in_parent;
-    struct waiter waiter;
     struct lane *lane; /* or NULL */
+    lineup_key key;    /* in that lane */
 };
 
 static inline struct lane *lane_at(const struct tree_node *node)
@@ -59,12 +63,10 @@ static inline struct lane *lane_at(const struct tree_node *node)
 struct lane *lane_find(const struct scheduler *scheduler, const struct job *job,
                        const struct job *lender);
 
-/* waiter is the job's own, or with a lender its call's. Returns the lane. */
-struct lane *lane_join(struct scheduler *scheduler, struct job *job, struct job *lender,
-                       struct waiter *waiter);
-void lane_leave(struct scheduler *scheduler, struct lane *lane, struct waiter *waiter);
-
-struct job *lane_head(const struct lane *lane);
+/* Returns the lane. */
+struct lane *lane_join(struct scheduler *scheduler, const struct job *job, struct job *lender,
+                       lineup_key key);
+void lane_leave(struct scheduler *scheduler, struct lane *lane, lineup_key key);
 
 /* The lane from which a job could have its parent's loan now, or NULL. */
 struct lane *lane_of_loan(const struct job *job);

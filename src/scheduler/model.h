@@ -10,7 +10,8 @@
 /* The one ordered set that a job is in. */
 enum spot {
     SPOT_NONE,    /* only while it changes */
-    SPOT_BLOCKED, /* held, or waiting for other jobs or for its turn */
+    SPOT_QUEUED,  /* behind the head of its queue, whose line is all that it is in */
+    SPOT_BLOCKED, /* held, or waiting for other jobs */
     SPOT_DELAYED, /* ranked by when it is due on the monotonic clock */
     SPOT_BOOKED,  /* the same, on the wall clock */
     SPOT_READY,   /* in a lane */
@@ -43,8 +44,8 @@ struct ties {
 struct job {
     struct waiter waiter; /* in its spot. Its order is the job's id */
     struct profile *profile;
-    struct seat *seat; /* in its queue, or NULL */
-    struct ties *ties; /* or NULL */
+    struct queue *queue; /* or NULL */
+    struct ties *ties;   /* or NULL */
     uint64_t name_hash;
     int64_t since_us;
     union {
@@ -59,6 +60,7 @@ struct job {
     enum spot spot : 8;
     bool held;
     bool cancelling;
+    struct waiter seat[]; /* one, if it has a queue. Its order is the job's ticket */
 };
 
 struct scheduler {
@@ -80,7 +82,7 @@ struct scheduler {
     struct tree running;
 
     struct tree borrowing;  /* of lanes whose jobs may ask their parent for a loan */
-    struct tree contending; /* of the other lanes whose jobs may start once there is room */
+    struct tree contending; /* of the roads of the other lanes that may start a job */
     struct tree barred;     /* of the lanes whose jobs may not */
     struct list reserving;  /* of the lanes that set something aside in the last survey */
     int64_t survey_due_us;  /* until then, another survey would find the same */
@@ -93,6 +95,7 @@ struct scheduler {
     struct table functions;
     struct table shapes;
     struct table profiles;
+    struct table roads;
     struct table keys;
     struct table dedupes;
     struct table accounts;

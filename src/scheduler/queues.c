@@ -12,49 +12,43 @@ struct level {
     uint32_t count;
 };
 
-static struct queue *queue_ref(struct scheduler *scheduler, uid_t owner, const char *text)
+static struct queue *queue_new(uid_t owner, const char *text)
+{
+    size_t size = strlen(text) + 1;
+    struct queue *queue = xcalloc(1, sizeof *queue + size);
+
+    memcpy(queue->text, text, size);
+    queue->name = (struct name){ .owner = owner, .text = queue->text };
+    list_init(&queue->running);
+    return queue;
+}
+
+struct queue *queue_ref(struct scheduler *scheduler, uid_t owner, const char *text)
 {
     struct name *name = names_find(&scheduler->queues, owner, text);
-    struct queue *queue = name ? CONTAINER_OF(name, struct queue, name) : NULL;
+    struct queue *queue = name ? CONTAINER_OF(name, struct queue, name) : queue_new(owner, text);
 
-    if (!queue) {
-        queue = xcalloc(1, sizeof *queue);
-        list_init(&queue->running);
-        names_add(&scheduler->queues, &queue->name, owner, text);
-    }
+    if (!name)
+        names_insert(&scheduler->queues, &queue->name);
     queue->refs++;
     return queue;
 }
 
-static void queue_unref(struct scheduler *scheduler, struct queue *queue)
+void queue_unref(struct scheduler *scheduler, struct queue *queue)
 {
     if (--queue->refs > 0)
         return;
-    names_drop(&scheduler->queues, &queue->name);
+    table_remove(&scheduler->queues, &queue->name.link);
     free(queue->levels);
     free(queue);
 }
 
-struct seat *seat_new(struct scheduler *scheduler, struct job *job, uid_t owner, const char *queue)
-{
-    struct seat *seat = xmalloc(sizeof *seat);
-
-    *seat = (struct seat){ .queue = queue_ref(scheduler, owner, queue), .job = job };
-    return seat;
-}
-
-void seat_free(struct scheduler *scheduler, struct seat *seat)
-{
-    queue_unref(scheduler, seat->queue);
-    free(seat);
-}
-
 /* The turn exists only while some job has it, so nobody finds it waiting. */
-static void await_turn(struct seat *seat)
+static void await_turn(struct job *job)
 {
     void *turn;
 
-    mqueue_receive(&seat->queue->turns, &seat->waiter, &turn);
+    mqueue_receive(&job->queue->turns, job->seat, &turn);
 }
 
 static void pass_turn(struct queue *queue)
@@ -63,36 +57,52 @@ static void pass_turn(struct queue *queue)
 
     if (waiter_first(&queue->turns.line))
         mqueue_post(&queue->turns, queue, &receiver);
-    queue->head = receiver ? CONTAINER_OF(receiver, struct seat, waiter)->job : NULL;
+    queue->head = receiver ? job_in_seat(&receiver->node) : NULL;
 }
 
-void queue_join(struct scheduler *scheduler, struct seat *seat)
+void queue_join(struct scheduler *scheduler, struct job *job)
 {
-    struct queue *queue = seat->queue;
+    struct queue *queue = job->queue;
     struct job *head = queue->head;
 
-    await_turn(seat);
+    await_turn(job);
     if (!head) {
         scheduler->busy_queue_count++;
         pass_turn(queue);
-    } else if (seat->waiter.order < head->seat->waiter.order) {
+    } else if (job->seat[0].order < head->seat[0].order) {
         /* Jobs are restored in order of id, and a retried one had gone to the back. */
-        await_turn(head->seat);
+        await_turn(head);
         pass_turn(queue);
         spot_settle(scheduler, head);
     }
 }
 
-void queue_leave(struct scheduler *scheduler, struct seat *seat)
+void queue_leave(struct scheduler *scheduler, struct job *job)
 {
-    struct queue *queue = seat->queue;
+    struct queue *queue = job->queue;
 
-    if (queue->head == seat->job)
+    if (queue->head == job)
         pass_turn(queue);
     else
-        waiter_leave(&queue->turns.line, &seat->waiter);
+        waiter_leave(&queue->turns.line, job->seat);
     if (!queue->head)
         scheduler->busy_queue_count--;
+}
+
+/* There may be very many queues, with few levels each, so none gets room to spare. */
+static void insert_level(struct queue *queue, size_t at, int priority)
+{
+    if (queue->level_count == queue->level_capacity)
+        queue->levels = xreallocarray(queue->levels, ++queue->level_capacity, sizeof(struct level));
+    memmove(&queue->levels[at + 1], &queue->levels[at],
+            (queue->level_count++ - at) * sizeof(struct level));
+    queue->levels[at] = (struct level){ .priority = priority };
+}
+
+static void remove_level(struct queue *queue, size_t at)
+{
+    memmove(&queue->levels[at], &queue->levels[at + 1],
+            (--queue->level_count - at) * sizeof(struct level));
 }
 
 void queue_count(struct queue *queue, int priority, int change)
@@ -101,20 +111,11 @@ void queue_count(struct queue *queue, int priority, int change)
 
     while (at < queue->level_count && queue->levels[at].priority < priority)
         at++;
-    if (at == queue->level_count || queue->levels[at].priority != priority) {
-        queue->levels = array_reserve(queue->levels, &queue->level_capacity, queue->level_count + 1,
-                                      sizeof *queue->levels);
-        memmove(&queue->levels[at + 1], &queue->levels[at],
-                (queue->level_count - at) * sizeof *queue->levels);
-        queue->levels[at] = (struct level){ .priority = priority };
-        queue->level_count++;
-    }
+    if (at == queue->level_count || queue->levels[at].priority != priority)
+        insert_level(queue, at, priority);
     queue->levels[at].count += change;
-    if (queue->levels[at].count == 0) {
-        queue->level_count--;
-        memmove(&queue->levels[at], &queue->levels[at + 1],
-                (queue->level_count - at) * sizeof *queue->levels);
-    }
+    if (queue->levels[at].count == 0)
+        remove_level(queue, at);
 }
 
 int queue_priority(const struct queue *queue)
@@ -134,7 +135,7 @@ void queue_pause(struct scheduler *scheduler, uid_t owner, const char *name, boo
 
     /* Any of the others may be waiting to borrow the turn. */
     tree_for_each(node, &queue->turns.line)
-        spot_settle(scheduler, CONTAINER_OF(node, struct seat, waiter.node)->job);
+        spot_settle(scheduler, job_in_seat(node));
     queue_unref(scheduler, queue);
 }
 

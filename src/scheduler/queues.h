@@ -8,33 +8,30 @@
 struct queue {
     struct name name;
     size_t refs; /* one for each stored job, and one while it is paused */
-    bool paused;
     struct mqueue turns;
     struct job *head;    /* the unfinished job that has the turn, or NULL */
     struct list running; /* of struct run. Several only on a loan, and they may outlast the head */
 
     struct level *levels; /* the priorities of its waiting jobs, lowest first */
-    size_t level_count;
-    size_t level_capacity;
+    uint16_t level_count;
+    uint16_t level_capacity;
+    bool paused;
+    char text[]; /* of its name */
 };
 
-struct seat {
-    struct waiter waiter; /* its order is the job's ticket */
-    struct queue *queue;
-    struct job *job;
-};
-
-static inline struct queue *queue_of(const struct job *job)
+/* The job at a node of a queue's line. */
+static inline struct job *job_in_seat(const struct tree_node *node)
 {
-    return job->seat ? job->seat->queue : NULL;
+    return CONTAINER_OF(node, struct job, seat[0].node);
 }
 
-struct seat *seat_new(struct scheduler *scheduler, struct job *job, uid_t owner, const char *queue);
-void seat_free(struct scheduler *scheduler, struct seat *seat);
+/* Finds or makes a queue. */
+struct queue *queue_ref(struct scheduler *scheduler, uid_t owner, const char *text);
+void queue_unref(struct scheduler *scheduler, struct queue *queue);
 
 /* A job is in its queue, in order of ticket, for as long as it is unfinished. */
-void queue_join(struct scheduler *scheduler, struct seat *seat);
-void queue_leave(struct scheduler *scheduler, struct seat *seat);
+void queue_join(struct scheduler *scheduler, struct job *job);
+void queue_leave(struct scheduler *scheduler, struct job *job);
 
 /* Counts a waiting job in, with a change of 1, or out. */
 void queue_count(struct queue *queue, int priority, int change);

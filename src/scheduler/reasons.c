@@ -8,6 +8,7 @@
 #include "scheduler/named_pool.h"
 #include "scheduler/profiles.h"
 #include "scheduler/queues.h"
+#include "scheduler/roads.h"
 #include "scheduler/runs.h"
 
 #include <inttypes.h>
@@ -30,7 +31,8 @@ const char *const reason_kind_names[REASON_KIND_COUNT] = {
 struct inquiry {
     const struct scheduler *scheduler;
     const struct job *job;
-    const struct lane *lane; /* that it would start from, or NULL */
+    const struct lane *lane;  /* that it would start from, or NULL */
+    const struct lane *front; /* that was judged for it: its own, or the first on its road */
     struct moment now;
     struct reason *reason;
 };
@@ -167,7 +169,7 @@ static bool explain_dependencies(const struct inquiry *inquiry)
 
 static bool explain_queue(const struct inquiry *inquiry)
 {
-    const struct queue *queue = queue_of(inquiry->job);
+    const struct queue *queue = inquiry->job->queue;
 
     if (inquiry->lane || !queue)
         return false;
@@ -186,8 +188,8 @@ static bool explain_queue(const struct inquiry *inquiry)
 
     const struct tree_node *ahead = queue->head == inquiry->job ? NULL : queue->turns.line.first;
 
-    for (; ahead && ahead != &inquiry->job->seat->waiter.node; ahead = tree_next(ahead)) {
-        if (!blame(inquiry, id_of(CONTAINER_OF(ahead, struct seat, waiter.node)->job)))
+    for (; ahead && ahead != &inquiry->job->seat[0].node; ahead = tree_next(ahead)) {
+        if (!blame(inquiry, id_of(job_in_seat(ahead))))
             break;
     }
     say(inquiry, "waits for its turn in queue %s, behind ", queue->name.text);
@@ -281,8 +283,8 @@ static const struct lane *next_reserving(const struct inquiry *inquiry, const st
     for (; link != all; link = link->next) {
         const struct lane *lane = CONTAINER_OF(link, struct lane, reserving);
 
-        if (lane == inquiry->lane ||
-            (!inquiry->lane->lender && lane->judged < inquiry->lane->judged))
+        if (lane == inquiry->front ||
+            (!inquiry->front->lender && lane->judged < inquiry->front->judged))
             return lane;
     }
     return NULL;
@@ -299,7 +301,7 @@ static const struct job *find_reserver(const struct inquiry *inquiry, const stru
 
         if (position < lane->shape->count &&
             pools_sets_aside(lane->demands, position, rate, &lane->obstacle))
-            return lane_head(lane);
+            return lane->head;
     }
     return NULL;
 }
@@ -324,7 +326,7 @@ static void explain_no_place(const struct inquiry *inquiry)
     while (executor->places < executor->settings.limit && (lane = next_reserving(inquiry, lane))) {
         if (lane->executor == executor && lane->needs_place) {
             say(inquiry, "; a place is set aside for ");
-            say_whom(inquiry, lane_head(lane));
+            say_whom(inquiry, lane->head);
             break;
         }
     }
@@ -332,7 +334,8 @@ static void explain_no_place(const struct inquiry *inquiry)
 
 static void explain_rate(const struct inquiry *inquiry)
 {
-    const struct named_pool *pool = pool_of(&inquiry->lane->demands[inquiry->lane->obstacle.index]);
+    const struct named_pool *pool =
+        pool_of(&inquiry->lane->demands[inquiry->front->obstacle.index]);
     const struct job *reserver = find_reserver(inquiry, &pool->core, true);
     int64_t now_us = inquiry->now.mono_us;
 
@@ -366,7 +369,7 @@ static void say_holders(const struct inquiry *inquiry, const struct named_pool *
 
 static void explain_units(const struct inquiry *inquiry)
 {
-    const struct named_pool *pool = say_need(inquiry, inquiry->lane->obstacle.index);
+    const struct named_pool *pool = say_need(inquiry, inquiry->front->obstacle.index);
     const struct job *reserver = find_reserver(inquiry, &pool->core, false);
     size_t vacant = pool_vacant(&pool->core);
     bool is_used = pool->core.used > 0;
@@ -400,7 +403,7 @@ static void mention_loan(const struct inquiry *inquiry)
 
 static bool explain_verdict(const struct inquiry *inquiry)
 {
-    const struct lane *lane = inquiry->lane;
+    const struct lane *lane = inquiry->front;
 
     if (lane->verdict == VERDICT_NO_PLACE) {
         explain_no_place(inquiry);
@@ -413,7 +416,7 @@ static bool explain_verdict(const struct inquiry *inquiry)
         inquiry->reason->executor = lane->executor->settings.name;
         say(inquiry, "is ready, and about to be considered");
     }
-    blame(inquiry, id_of(lane_head(lane)));
+    blame(inquiry, id_of(lane->head));
     return true;
 }
 
@@ -436,6 +439,8 @@ void scheduler_reason(const struct scheduler *scheduler, const struct job *job, 
 
     if (!inquiry.lane && job->spot == SPOT_READY)
         inquiry.lane = lane_find(scheduler, job, NULL);
+    if (inquiry.lane && !inquiry.lane->barred)
+        inquiry.front = inquiry.lane->road ? road_front(inquiry.lane->road) : inquiry.lane;
     *reason = (struct reason){ 0 };
     for (size_t i = 0; i < ARRAY_LEN(explanations) && !explanations[i](&inquiry); i++)
         continue;

@@ -61,7 +61,7 @@ bool loan_has_place(const struct run *lender, const struct executor *executor)
 
 bool loan_has_turn(const struct run *lender, const struct queue *queue)
 {
-    while (lender && queue_of(lender->job) != queue)
+    while (lender && lender->job->queue != queue)
         lender = lender->lender;
     return lender != NULL;
 }
@@ -98,8 +98,8 @@ static struct run *run_new(struct scheduler *scheduler, struct job *job, struct 
     join_executor(scheduler, run);
     take_place(run);
     list_init(&run->in_queue);
-    if (job->seat)
-        list_append(&job->seat->queue->running, &run->in_queue);
+    if (job->queue)
+        list_append(&job->queue->running, &run->in_queue);
     for (size_t i = 0; i < shape->count; i++) {
         run->holdings[i] = (struct holding){ .run = run, .units = shape->demands[i].units };
         list_append(&pool_of(&shape->demands[i])->holdings, &run->holdings[i].in_pool);

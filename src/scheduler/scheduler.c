@@ -50,6 +50,7 @@ void scheduler_free(struct scheduler *scheduler)
     accounts_free(scheduler);
     table_clear(&scheduler->shapes);
     table_clear(&scheduler->profiles);
+    table_clear(&scheduler->roads);
     table_clear(&scheduler->keys);
     table_clear(&scheduler->dedupes);
     free(scheduler->demands);

@@ -12,19 +12,19 @@
 static bool is_free_to_go(const struct job *job)
 {
     return job->state == JOB_WAITING && !job->held && job->timer == TIMER_NONE &&
-           dependencies_are_met(job) && !(job->seat && job->seat->queue->paused);
+           dependencies_are_met(job) && !(job->queue && job->queue->paused);
 }
 
 static bool has_turn(const struct job *job)
 {
-    const struct queue *queue = queue_of(job);
+    const struct queue *queue = job->queue;
 
     return !queue || (queue->head == job && list_is_empty(&queue->running));
 }
 
 static int64_t ready_rank(const struct job *job)
 {
-    const struct queue *queue = queue_of(job);
+    const struct queue *queue = job->queue;
     int64_t priority = queue && queue->head == job ? queue_priority(queue) : job->priority;
 
     return -2 * priority + (job->profile->mode != MODE_DISPATCH);
@@ -38,6 +38,8 @@ static enum spot proper_spot(const struct job *job)
         return job->ties && job->ties->pins > 0 ? SPOT_PINNED : SPOT_EXPENDABLE;
     if (job->timer != TIMER_NONE)
         return job->timer == TIMER_AT ? SPOT_BOOKED : SPOT_DELAYED;
+    if (job->queue && job->queue->head != job)
+        return SPOT_QUEUED;
     return is_free_to_go(job) && has_turn(job) ? SPOT_READY : SPOT_BLOCKED;
 }
 
@@ -47,10 +49,15 @@ static int64_t proper_rank(const struct job *job, enum spot spot)
         return job->waiter.rank; /* as it was set with the timer */
     if (spot == SPOT_READY)
         return ready_rank(job);
-    return spot == SPOT_BLOCKED ? 0 : job->since_us;
+    return spot == SPOT_BLOCKED || spot == SPOT_QUEUED ? 0 : job->since_us;
 }
 
-/* For all spots but a lane. */
+static lineup_key ready_key(const struct job *job)
+{
+    return lineup_key_of(job->waiter.rank, id_of(job));
+}
+
+/* For all spots but a lane and a queue. */
 static struct tree *set_of(struct scheduler *scheduler, const struct job *job)
 {
     struct ended_jobs *pinned = &job->profile->account->pinned;
@@ -71,8 +78,8 @@ static struct tree *set_of(struct scheduler *scheduler, const struct job *job)
 static void leave(struct scheduler *scheduler, struct job *job)
 {
     if (job->spot == SPOT_READY)
-        lane_leave(scheduler, lane_find(scheduler, job, NULL), &job->waiter);
-    else if (job->spot != SPOT_NONE)
+        lane_leave(scheduler, lane_find(scheduler, job, NULL), ready_key(job));
+    else if (job->spot != SPOT_NONE && job->spot != SPOT_QUEUED)
         waiter_leave(set_of(scheduler, job), &job->waiter);
     if (job->spot == SPOT_EXPENDABLE)
         job->profile->account->expendable_count--;
@@ -84,8 +91,8 @@ static void enter(struct scheduler *scheduler, struct job *job, enum spot spot, 
     job->spot = spot;
     job->waiter.rank = rank;
     if (spot == SPOT_READY)
-        lane_join(scheduler, job, NULL, &job->waiter);
-    else
+        lane_join(scheduler, job, NULL, ready_key(job));
+    else if (spot != SPOT_QUEUED)
         waiter_join(set_of(scheduler, job), &job->waiter);
     if (spot == SPOT_EXPENDABLE)
         job->profile->account->expendable_count++;
@@ -95,7 +102,7 @@ static void withdraw_call(struct scheduler *scheduler, struct call *call)
 {
     if (!call->lane)
         return;
-    lane_leave(scheduler, call->lane, &call->waiter);
+    lane_leave(scheduler, call->lane, call->key);
     call->lane = NULL;
 
     /* It may be the head of an ordinary lane, which sets nothing aside while it can borrow. */
@@ -107,15 +114,16 @@ static void settle_call(struct scheduler *scheduler, struct call *call)
     struct job *job = call->job;
     const struct run *lender = run_of(scheduler_find(scheduler, job->profile->parent));
     bool may_ask =
-        lender && is_free_to_go(job) && (has_turn(job) || loan_has_turn(lender, queue_of(job)));
+        lender && is_free_to_go(job) && (has_turn(job) || loan_has_turn(lender, job->queue));
+    lineup_key key = may_ask ? lineup_key_of(ready_rank(job), id_of(job)) : 0;
 
-    if (may_ask && call->lane && call->waiter.rank == ready_rank(job))
+    if (call->lane && call->key == key)
         return;
     withdraw_call(scheduler, call);
     if (!may_ask)
         return;
-    call->waiter = (struct waiter){ .rank = ready_rank(job), .order = id_of(job) };
-    call->lane = lane_join(scheduler, job, lender->job, &call->waiter);
+    call->key = key;
+    call->lane = lane_join(scheduler, job, lender->job, call->key);
     survey_again(scheduler);
 }
 

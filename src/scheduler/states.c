@@ -119,8 +119,8 @@ static void revive(const struct step *step)
     job->retried = 0;
     if (job->ties)
         job->ties->fault = 0;
-    if (job->seat)
-        job->seat->waiter.order = ++step->scheduler->last_ticket;
+    if (job->queue)
+        job->seat[0].order = ++step->scheduler->last_ticket;
     start_timer(job, step->cause->now);
 }
 
@@ -184,30 +184,30 @@ static void count(struct scheduler *scheduler, const struct job *job, int change
         executor->first = NULL;
     for (size_t i = 0; i < shape->count; i++)
         pool_of(&shape->demands[i])->waiting += change;
-    if (job->seat)
-        queue_count(job->seat->queue, job->priority, change);
+    if (job->queue)
+        queue_count(job->queue, job->priority, change);
     if (job->ties && job->ties->call)
         count_call(scheduler, job, change);
     aliases_count_waiting(scheduler, job, change);
 }
 
 /* The same for what lasts through all of a job's attempts. */
-static void count_unfinished(struct scheduler *scheduler, const struct job *job, int change)
+static void count_unfinished(struct scheduler *scheduler, struct job *job, int change)
 {
     job->profile->account->unfinished_count += change;
     dependencies_pin(scheduler, job, change);
     if (job->profile->parent)
         retention_pin(scheduler, scheduler_find(scheduler, job->profile->parent), change);
-    if (job->seat && change > 0)
-        queue_join(scheduler, job->seat);
-    else if (job->seat)
-        queue_leave(scheduler, job->seat);
+    if (job->queue && change > 0)
+        queue_join(scheduler, job);
+    else if (job->queue)
+        queue_leave(scheduler, job);
 }
 
 /* Any change in a queue may give its head the turn, or another priority. */
 static void settle(struct scheduler *scheduler, struct job *job)
 {
-    const struct queue *queue = queue_of(job);
+    const struct queue *queue = job->queue;
 
     spot_settle(scheduler, job);
     if (queue && queue->head && queue->head != job)

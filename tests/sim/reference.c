@@ -300,17 +300,43 @@ static bool are_alike(const struct bid *a, const struct bid *b)
            memcmp(a->job->needs, b->job->needs, sizeof a->job->needs) == 0;
 }
 
-/* Returns whether the bid may start. If not, all that are like it wait behind it. */
+/* Borrowers wait behind siblings that are like them, and others behind any with the same pools. */
+static bool waits_behind(const struct bid *bid, const struct bid *first)
+{
+    if (bid->lender)
+        return are_alike(bid, first);
+    for (int pool = 0; pool < POOL_COUNT; pool++) {
+        if ((bid->job->needs[pool] > 0) != (first->job->needs[pool] > 0))
+            return false;
+    }
+    return bid->executor == first->executor;
+}
+
+static void share_finding(struct bids *bids, const struct bid *first, struct finding finding)
+{
+    for (size_t i = 0; i < bids->count; i++) {
+        if (waits_behind(&bids->items[i], first)) {
+            bids->items[i].judged = true;
+            bids->items[i].finding = finding;
+        }
+    }
+}
+
+static const struct bid *find_bid(const struct bids *bids, const struct sim_job *job)
+{
+    for (size_t i = 0; i < bids->count; i++) {
+        if (bids->items[i].job == job)
+            return &bids->items[i];
+    }
+    return NULL;
+}
+
+/* Returns whether the bid may start. */
 static bool judge(struct bids *bids, struct bid *bid, const struct left *left)
 {
     if (!is_stopped(bid, left))
         return true;
-    for (size_t i = 0; i < bids->count; i++) {
-        if (are_alike(&bids->items[i], bid)) {
-            bids->items[i].judged = true;
-            bids->items[i].finding = bid->finding;
-        }
-    }
+    share_finding(bids, bid, bid->finding);
     return false;
 }
 
@@ -334,8 +360,7 @@ static struct bid *watch_stall(struct world *world, struct bids *bids, int execu
     return NULL;
 }
 
-static const struct bid *choose(struct world *world, struct bids *borrowers, struct bids *others,
-                                const struct ruling *ruling)
+static const struct bid *choose(struct world *world, struct bids *borrowers, struct bids *others)
 {
     struct left left = take_stock(world);
     struct bid *order[EXECUTOR_COUNT + MAX_JOBS];
@@ -358,7 +383,12 @@ static const struct bid *choose(struct world *world, struct bids *borrowers, str
             continue;
         if (judge(others, order[i], &left))
             return order[i];
-        if (!ruling->findings[order[i]->job->id].can_borrow)
+
+        const struct bid *on_loan = find_bid(borrowers, order[i]->job);
+
+        if (on_loan)
+            share_finding(others, order[i], on_loan->finding);
+        else
             set_aside(order[i], &left);
     }
     return NULL;
@@ -386,7 +416,7 @@ void reference_rule(struct world *world, struct ruling *ruling)
             gather(world, job, &borrowers, &others, &ruling->findings[job->id]);
     }
 
-    const struct bid *next = choose(world, &borrowers, &others, ruling);
+    const struct bid *next = choose(world, &borrowers, &others);
 
     ruling->next = next ? next->job->id : 0;
     ruling->borrows = next && next->lender;

@@ -1,0 +1,129 @@
+/* A few jobs in one state, for a glance, without a walk through all of them. */
+#include "scheduler/queues.h"
+#include "scheduler/retention.h"
+#include "scheduler/roads.h"
+
+#include <string.h>
+#include <sys/param.h>
+
+/* Sets of jobs are merged into it a section at a time. Each section is in order by itself. */
+struct sample {
+    const struct scheduler *scheduler;
+    const struct job **jobs;
+    size_t count;
+    size_t room;
+    size_t section; /* where the current one begins */
+    bool reversed;
+};
+
+static bool goes_before(const struct sample *sample, const struct job *a, const struct job *b)
+{
+    return waiter_before(&a->waiter.node, &b->waiter.node) != sample->reversed;
+}
+
+/* Returns false if there is no room for it, nor therefore for any that go after it. */
+static bool offer(struct sample *sample, const struct job *job)
+{
+    size_t at = sample->count;
+
+    while (at > sample->section && goes_before(sample, job, sample->jobs[at - 1]))
+        at--;
+    if (at == sample->room)
+        return false;
+    if (sample->count < sample->room)
+        sample->count++;
+    memmove(&sample->jobs[at + 1], &sample->jobs[at], (sample->count - 1 - at) * sizeof job);
+    sample->jobs[at] = job;
+    return true;
+}
+
+static void merge(struct sample *sample, const struct tree *jobs)
+{
+    const struct tree_node *node = sample->reversed ? jobs->last : jobs->first;
+
+    while (node && offer(sample, job_at(node)))
+        node = sample->reversed ? tree_previous(node) : tree_next(node);
+}
+
+/* These two return whether they took any. */
+static bool merge_lane(struct sample *sample, const struct lane *lane)
+{
+    lineup_key key = lineup_first(&lane->jobs);
+
+    while (key && offer(sample, scheduler_find(sample->scheduler, lineup_id(key))))
+        key = lineup_after(&lane->jobs, key);
+    return key != lineup_first(&lane->jobs);
+}
+
+static bool merge_lanes(struct sample *sample, const struct tree *lanes)
+{
+    const struct tree_node *node = lanes->first;
+
+    while (node && (lane_at(node)->lender || merge_lane(sample, lane_at(node))))
+        node = tree_next(node);
+    return node != lanes->first;
+}
+
+static void append_queued_behind(struct sample *sample, const struct job *job)
+{
+    if (!job->queue || job->queue->head != job)
+        return;
+    tree_for_each(node, &job->queue->turns.line) {
+        if (sample->count == sample->room)
+            return;
+        if (job_in_seat(node)->spot == SPOT_QUEUED)
+            sample->jobs[sample->count++] = job_in_seat(node);
+    }
+}
+
+/* If there is still room, each queue's head is running, or in the sample already. */
+static void append_queued(struct sample *sample)
+{
+    const struct tree_node *running = sample->scheduler->running.first;
+
+    for (size_t i = 0; i < sample->count; i++)
+        append_queued_behind(sample, sample->jobs[i]);
+    for (; running && sample->count < sample->room; running = tree_next(running))
+        append_queued_behind(sample, job_at(running));
+}
+
+static void sample_waiting(struct sample *sample)
+{
+    const struct scheduler *scheduler = sample->scheduler;
+    const struct tree *const others[] = { &scheduler->blocked, &scheduler->delayed,
+                                          &scheduler->booked };
+
+    tree_for_each(node, &scheduler->contending) {
+        if (!merge_lanes(sample, &road_at(node)->lanes))
+            break;
+    }
+    sample->section = sample->count;
+    merge_lanes(sample, &scheduler->barred);
+    for (size_t i = 0; i < ARRAY_LEN(others); i++) {
+        sample->section = sample->count;
+        merge(sample, others[i]);
+    }
+    append_queued(sample);
+}
+
+size_t scheduler_sample(const struct scheduler *scheduler, enum job_state state, uid_t owner,
+                        const struct job **jobs, size_t room)
+{
+    const struct account *account = accounts_find(scheduler, owner);
+    struct sample sample = {
+        .scheduler = scheduler,
+        .jobs = jobs,
+        .room = MIN(room, (size_t)scheduler->counts[state]),
+        .reversed = state == JOB_FAILED,
+    };
+
+    if (state == JOB_WAITING) {
+        sample_waiting(&sample);
+    } else if (state == JOB_RUNNING) {
+        merge(&sample, &scheduler->running);
+    } else if (state == JOB_FAILED && account) {
+        merge(&sample, &account->expendable.failed);
+        merge(&sample, &account->pinned.failed);
+    }
+    return sample.count;
+}
