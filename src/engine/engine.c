@@ -235,6 +235,7 @@ static void on_batch_done(void *context, int64_t duration_us)
         histogram_add(&engine->stats.commits, duration_us);
 
     /* The next batch goes first, so that the store's thread works while this one does. */
+    engine_decide(engine);
     flush(engine, false);
     attempts_act_on_commit(engine);
     trash_empty(engine);
