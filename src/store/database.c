@@ -11,6 +11,9 @@
 #define APPLICATION_ID 1953525612 /* "tpol" */
 #define FORMAT_VERSION 1
 
+/* SQLite begins the log again after a thousand pages. */
+#define USUAL_LOG_BYTES (4 << 20)
+
 #define TEXT_OF(macro) TEXT_OF_VALUE(macro)
 #define TEXT_OF_VALUE(value) #value
 
@@ -62,15 +65,22 @@ static const char settings[] = "PRAGMA journal_mode = WAL;"
                                "PRAGMA journal_size_limit = 16777216;"
                                "PRAGMA temp_store = MEMORY;";
 
+/* The write-ahead log, or NULL if it is not open. */
+static sqlite3_file *log_of(struct database *db)
+{
+    sqlite3_file *log = NULL;
+
+    sqlite3_file_control(db->handle, NULL, SQLITE_FCNTL_JOURNAL_POINTER, &log);
+    return log && log->pMethods ? log : NULL;
+}
+
 /* The errno behind an I/O error, or 0. SQLite does not pass on that of a failed COMMIT. */
 static int cause_of(struct database *db, int code)
 {
-    sqlite3_file *log = NULL;
+    sqlite3_file *log = log_of(db);
     int cause = 0;
 
-    if (code == SQLITE_IOERR_WRITE || code == SQLITE_IOERR_FSYNC)
-        sqlite3_file_control(db->handle, NULL, SQLITE_FCNTL_JOURNAL_POINTER, &log);
-    if (log && log->pMethods)
+    if (log && (code == SQLITE_IOERR_WRITE || code == SQLITE_IOERR_FSYNC))
         log->pMethods->xFileControl(log, SQLITE_FCNTL_LAST_ERRNO, &cause);
     return cause ? cause : sqlite3_system_errno(db->handle);
 }
@@ -155,6 +165,27 @@ int database_open(struct database *db, const char *dir, bool may_create, struct 
     if (err)
         database_close(db, false);
     return err;
+}
+
+/* Syncing takes about twice as long while a file grows. SQLite takes zeros for the log's end. */
+static void grow_log(sqlite3_file *log)
+{
+    static const char zeros[4096];
+    sqlite3_int64 size = 0;
+    int code = log->pMethods->xFileSize(log, &size);
+
+    for (; !code && size < USUAL_LOG_BYTES; size += sizeof zeros)
+        code = log->pMethods->xWrite(log, zeros, sizeof zeros, size);
+    log->pMethods->xSync(log, SQLITE_SYNC_NORMAL);
+}
+
+void database_warm_up(struct database *db)
+{
+    /* A daemon that was killed may have written a commit and never synced it. That has been loaded
+     * with the rest, and is about to be reported. A checkpoint begins by syncing the log. */
+    sqlite3_wal_checkpoint(db->handle, NULL);
+    if (log_of(db))
+        grow_log(log_of(db));
 }
 
 void database_close(struct database *db, bool tidy)

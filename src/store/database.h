@@ -27,6 +27,9 @@ struct database {
  * damaged, foreign or of a newer format is refused and not written to. */
 int database_open(struct database *db, const char *dir, bool may_create, struct problem *problem);
 
+/* Call before the first commit. A failure here shows in that commit. */
+void database_warm_up(struct database *db);
+
 /* With tidy, the write-ahead log is folded into the file. Without, nothing is written. */
 void database_close(struct database *db, bool tidy);
 

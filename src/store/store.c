@@ -79,10 +79,7 @@ int store_start(struct store *store, tp_executor main_thread, store_listener *li
 {
     const tp_context_options options = { .size = sizeof options, .threads = 1, .name = "store" };
 
-    /* A daemon that was killed may have written a commit and never synced it. That has been loaded
-     * with the rest, and is about to be reported. A checkpoint begins by syncing the log. */
-    sqlite3_wal_checkpoint(store->db.handle, NULL);
-
+    database_warm_up(&store->db);
     store->main_thread = main_thread;
     store->listener = listener;
     store->context = context;

@@ -112,7 +112,7 @@ def test_an_outcome_outlives_a_daemon_that_is_killed_on_a_full_disk(small_disk):
     id, pid = start_command(daemon, f"{gate.shell}; exit 3")
 
     disk.fill()
-    assert daemon.refusal("submit", worker="f", args="x" * MIB).kind == "storage"
+    assert submit_until_refused(daemon)[1].kind == "storage"
     gate.open()
     until(lambda: not is_alive(pid))
     daemon.kill()
