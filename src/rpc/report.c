@@ -55,10 +55,10 @@ static json_t *report_reason(const struct reason *reason)
 
     for (size_t i = 0; i < reason->job_count; i++)
         json_array_append_new(jobs, report_id(reason->jobs[i]));
-    return must(json_pack("{s:s, s:o, s:o, s:s*, s:s*, s:s*}", "kind",
+    return must(json_pack("{s:s, s:o, s:o, s:o*, s:o*, s:o*}", "kind",
                           reason_kind_names[reason->kind], "text", text_to_json(reason->text),
-                          "jobs", jobs, "pool", reason->pool, "executor", reason->executor, "queue",
-                          reason->queue));
+                          "jobs", jobs, "pool", json_string(reason->pool), "executor",
+                          json_string(reason->executor), "queue", json_string(reason->queue)));
 }
 
 json_t *report_live(const struct engine *engine, job_id id)

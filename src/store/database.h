@@ -62,6 +62,7 @@ bool query_next(struct query *query);
 /* Text is borrowed until the next row, and JSON is a new reference; both are NULL for NULL. A value
  * that cannot be right marks the store as damaged. */
 int64_t column_integer(struct query *query);
+int64_t column_time(struct query *query); /* or duration */
 int column_choice(struct query *query, int count);
 const char *column_text(struct query *query);
 json_t *column_json(struct query *query);

@@ -92,8 +92,8 @@ static void read_progress(struct query *row, struct job_progress *progress)
     progress->retried = column_integer(row);
     progress->ticket = column_integer(row);
     progress->timer = column_choice(row, TIMER_BACKOFF + 1);
-    progress->due_us = column_integer(row);
-    progress->since_us = column_integer(row);
+    progress->due_us = column_time(row);
+    progress->since_us = column_time(row);
     progress->fault = column_integer(row);
     if (progress->priority < PRIORITY_MIN || progress->priority > PRIORITY_MAX)
         row->code = SQLITE_CORRUPT;
@@ -131,8 +131,8 @@ static void read_terms(struct load *load, struct query *row, struct job_terms *t
     terms->name_hash = label_hash(column_text(row));
     read_tags(load, row, terms);
     terms->retries = column_integer(row);
-    terms->backoff_us = column_integer(row);
-    terms->max_backoff_us = column_integer(row);
+    terms->backoff_us = column_time(row);
+    terms->max_backoff_us = column_time(row);
 }
 
 static void next_dependency(struct load *load)
@@ -193,7 +193,7 @@ static void load_job(struct load *load, struct query *row)
     read_progress(row, &record.progress);
     read_terms(load, row, &record.terms);
     read_dependencies(load, &record);
-    record.started_us = column_integer(row);
+    record.started_us = column_time(row);
     if (record.progress.state == JOB_RUNNING) {
         grants = read_grants(load, row, &record);
         token = column_text(row);

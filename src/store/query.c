@@ -5,6 +5,9 @@
 
 #include <stdlib.h>
 
+/* Beyond the year 9999, and small enough to do sums with. */
+#define TIME_MAX_US (INT64_C(1) << 58)
+
 struct query query_begin(struct database *db, const char *sql)
 {
     struct query query = { 0 };
@@ -65,14 +68,24 @@ int64_t column_integer(struct query *query)
     return sqlite3_column_int64(query->statement, query->column++);
 }
 
-int column_choice(struct query *query, int count)
+static int64_t column_within(struct query *query, int64_t min, int64_t max)
 {
     int64_t value = column_integer(query);
 
-    if (value >= 0 && value < count)
-        return (int)value;
+    if (value >= min && value <= max)
+        return value;
     query->code = SQLITE_CORRUPT;
     return 0;
+}
+
+int64_t column_time(struct query *query)
+{
+    return column_within(query, -TIME_MAX_US, TIME_MAX_US);
+}
+
+int column_choice(struct query *query, int count)
+{
+    return (int)column_within(query, 0, count - 1);
 }
 
 const char *column_text(struct query *query)

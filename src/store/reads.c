@@ -54,8 +54,8 @@ static struct stored_attempt column_attempt(struct query *query)
     struct stored_attempt attempt;
 
     attempt.number = column_integer(query);
-    attempt.started_us = column_integer(query);
-    attempt.finished_us = column_integer(query);
+    attempt.started_us = column_time(query);
+    attempt.finished_us = column_time(query);
     attempt.outcome = column_json(query);
     return attempt;
 }
@@ -78,8 +78,8 @@ static int read_facts(struct database *db, struct stored_job *job, size_t *bytes
         job->priority = (int)column_integer(&query);
         job->parent = column_integer(&query);
         job->fault = column_integer(&query);
-        job->submitted_us = column_integer(&query);
-        job->since_us = column_integer(&query);
+        job->submitted_us = column_time(&query);
+        job->since_us = column_time(&query);
         job->name = json_string(column_text(&query));
         job->summary = json_string(column_text(&query));
         job->queue = json_string(column_text(&query));
@@ -129,14 +129,16 @@ static int fetch_defaults(struct database *db, job_id id)
 static int read_spec(struct database *db, struct stored_job *job)
 {
     struct query query =
-        query_begin(db, "SELECT defaults, coalesce(spec, (SELECT spec FROM large_specs"
+        query_begin(db, "SELECT kind, defaults, coalesce(spec, (SELECT spec FROM large_specs"
                         " WHERE job = id)) FROM jobs WHERE id = ?");
+    enum job_kind kind = 0;
     job_id defaults_id = 0;
     struct problem problem;
 
     bind_integer(&query, job->id);
     job->found = query_next(&query);
     if (job->found) {
+        kind = column_choice(&query, KIND_COUNT);
         defaults_id = column_integer(&query);
         job->object = column_json(&query);
     }
@@ -151,7 +153,7 @@ static int read_spec(struct database *db, struct stored_job *job)
         job->defaults = defaults_ref(db->defaults);
     if (spec_read(&job->spec, job->object, defaults_id ? &db->defaults->spec : NULL, &problem))
         return SQLITE_CORRUPT;
-    return 0;
+    return job->spec.kind == kind ? 0 : SQLITE_CORRUPT;
 }
 
 static int read_job(struct database *db, unsigned flags, struct stored_job *job, size_t *bytes)

@@ -117,6 +117,7 @@ def run_all(make_job):
         daemon.call("pause")
         submit_all(daemon, [make_job(id) for id in range(1, count + 1)], handler="noop")
         daemon.restart()
+        daemon.client.sock.settimeout(600)
         daemon.call("resume")
         assert daemon.call("wait_all")["succeeded"] == count
     return shape

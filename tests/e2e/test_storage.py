@@ -3,6 +3,7 @@
 import contextlib
 import itertools
 import os
+import random
 import resource
 import shutil
 import sqlite3
@@ -351,7 +352,7 @@ def is_served(daemon):
             if served:
                 with contextlib.closing(daemon.connect()) as client:
                     for method in ("list", "retry", "cancel", "remove"):
-                        with contextlib.suppress(RpcError):
+                        with contextlib.suppress(RpcError, ConnectionError):
                             client.call(method, all=True)
         finally:
             process.terminate()
@@ -360,12 +361,19 @@ def is_served(daemon):
     return served
 
 
+WRONG_VALUES = {
+    "INTEGER": ["NULL", -1, 0, 1, 2, 3, 4, 63, 2**32 - 1, 2**63 - 1, -2**63],
+    "TEXT": ["NULL", "''", "'[1]'", "'gpu=9,gpu=1'", """'{"gpu": ["x", "x", "x"]}'""",
+             "CAST(x'ff3d31' AS TEXT)", "hex(zeroblob(500)) || '=1'"],
+}
+
+
 def test_no_damage_makes_the_daemon_crash(stopped, rng, tmp_path):
+    rng = scale(random.Random(1), rng)
     path = stopped.state / "taskpool.db"
     sound = shutil.copy(path, tmp_path)
     with contextlib.closing(sqlite3.connect(sound)) as database:
-        columns = [row[1] for row in database.execute("PRAGMA table_info(jobs)")
-                   if row[2] == "INTEGER" and row[1] != "id"]
+        columns = [row[1:3] for row in database.execute("PRAGMA table_info(jobs)")][1:]
     used = [offset for offset, byte in enumerate(path.read_bytes()) if byte not in b"\0xy"]
     rounds, served = scale(20, 2000), 0
 
@@ -378,9 +386,9 @@ def test_no_damage_makes_the_daemon_crash(stopped, rng, tmp_path):
             print(offset, byte)
             overwrite(path, offset, byte)
         else:
-            value = rng.choice([-1, 0, 1, 2, 3, 4, 63, 2**32 - 1, 2**63 - 1, -2**63])
-            id = rng.choice([1, 2, 3, 4, 63, 64, 65])
-            print(sql := f"UPDATE jobs SET {rng.choice(columns)} = {value} WHERE id = {id}")
+            column, type = rng.choice(columns)
+            value, id = rng.choice(WRONG_VALUES[type]), rng.choice([1, 2, 3, 4, 63, 64, 65])
+            print(sql := f"UPDATE jobs SET {column} = {value} WHERE id IN ({id}, {id} + 1)")
             execute(path, sql)
         served += is_served(stopped)
     figure(f"{rounds} damaged stores: {rounds - served} refused, {served} served, no crash")
