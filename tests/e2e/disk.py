@@ -5,12 +5,11 @@ import collections
 import contextlib
 import ctypes
 import mmap
-import os
 import struct
 
 import pytest
 
-from torture import compile_fixture
+from harness import compile_fixture, preloading
 
 WRITE, SYNC, TRUNCATE, DELETE, READ = 1, 2, 4, 8, 16
 SECTOR = 512
@@ -31,9 +30,7 @@ class Disk:
         with (directory / "control").open("w+b") as file:
             file.truncate(ctypes.sizeof(Control))
             self.control = Control.from_buffer(mmap.mmap(file.fileno(), 0))
-        self.env = {
-            "LD_PRELOAD": str(library), "DISK_CONTROL": file.name, "DISK_TRACE": str(self.trace),
-            "ASAN_OPTIONS": os.environ.get("ASAN_OPTIONS", "") + ":verify_asan_link_order=0"}
+        self.env = {**preloading(library), "DISK_CONTROL": file.name, "DISK_TRACE": str(self.trace)}
 
     @contextlib.contextmanager
     def broken(self, failing=0, hanging=0, spared=0):
@@ -60,7 +57,7 @@ class Disk:
 
 @pytest.fixture(scope="session")
 def disk_library(tmp_path_factory):
-    return compile_fixture("disk", tmp_path_factory.mktemp("disk"), "sqlite3")
+    return compile_fixture("disk", tmp_path_factory.mktemp("disk"), "-lsqlite3")
 
 
 @pytest.fixture

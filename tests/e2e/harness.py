@@ -55,6 +55,26 @@ def taskpoold(*args, **options):
                           timeout=PATIENCE, **options)
 
 
+def memory_of(pid, field="VmRSS"):
+    """In bytes. VmHWM is the peak."""
+    status = Path(f"/proc/{pid}/status").read_text()
+    return int(status.partition(f"{field}:")[2].split()[0]) * 1024
+
+
+def compile_fixture(name, directory, *libraries):
+    """Builds fixtures/NAME.c as a shared library."""
+    library = directory / f"{name}.so"
+    subprocess.run(["cc", "-D_GNU_SOURCE", "-shared", "-fPIC", f"-I{SOURCE}/include", "-o", library,
+                    SOURCE / f"tests/e2e/fixtures/{name}.c", *libraries], check=True)
+    return library
+
+
+def preloading(library):
+    """The environment for it. ASan would otherwise insist on being loaded first."""
+    return {"LD_PRELOAD": str(library),
+            "ASAN_OPTIONS": os.environ.get("ASAN_OPTIONS", "") + ":verify_asan_link_order=0"}
+
+
 class RpcError(Exception):
     def __init__(self, error):
         super().__init__(error)

@@ -13,9 +13,8 @@ import time
 import pytest
 
 from disk import SYNC, WRITE
-from harness import RpcError, until
-from torture import (MIB, assert_memory_below, cpu_seconds_of, descriptors_of, figure, fill,
-                     memory_of, scale)
+from harness import RpcError, memory_of, until
+from torture import MIB, assert_memory_below, cpu_seconds_of, descriptors_of, figure, fill, scale
 
 
 def line(method, /, **params):

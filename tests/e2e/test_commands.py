@@ -2,7 +2,6 @@
 
 import os
 import pwd
-import re
 import shutil
 import signal
 import subprocess
@@ -12,7 +11,7 @@ import pytest
 
 from commands import (AWKWARD_ARGUMENTS, EVERY_BYTE, SPAWN_FAILURES, STANDARD_PATH,
                       environment_of, exclusively, first_line, pids_printed_by, tidying_at)
-from harness import PATIENCE, from_bytes, is_alive, is_sanitized, to_bytes, until
+from harness import PATIENCE, from_bytes, is_alive, is_sanitized, memory_of, to_bytes, until
 
 
 def test_arguments_arrive_exactly(daemon):
@@ -229,22 +228,18 @@ def test_output_of_any_bytes_is_exact(daemon):
     assert (to_bytes(job["stdout"]), to_bytes(job["stderr"])) == (b"\xff\0a", b"\0\xff")
 
 
-def peak_memory(pid):
-    return int(re.search(r"VmHWM:\s*(\d+) kB", Path(f"/proc/{pid}/status").read_text())[1]) << 10
-
-
 def test_gibibyte_of_output_is_kept_in_flat_memory(daemon):
     # The line's length is prime, so a piece that was lost or repeated would shift the rest.
     script = f"yes {'0123456789' * 6} | head -c 1G"
     keeper = int(daemon.run(shell="echo $PPID")["stdout"])
-    before = peak_memory(daemon.pid)
+    before = memory_of(daemon.pid, "VmHWM")
 
     daemon.client.sock.settimeout(10 * PATIENCE)
     job = daemon.run(shell=script)
     assert (job["state"], job["truncated"]) == ("succeeded", False)
     assert daemon.call("log", id=job["id"], offset=-1)["next"] == 1 << 30
-    assert peak_memory(daemon.pid) - before < (64 if is_sanitized() else 8) << 20
-    assert peak_memory(keeper) < 64 << 20
+    assert memory_of(daemon.pid, "VmHWM") - before < (64 if is_sanitized() else 8) << 20
+    assert memory_of(keeper, "VmHWM") < 64 << 20
 
     [log] = daemon.state.glob(f"logs/*/{job['id']}.1.stdout")
     subprocess.run(f"{script} | cmp - {log}", shell=True, check=True)

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from harness import SOURCE, until
+from harness import compile_fixture, preloading, until
 from nginx import nginx
 from web import Server
 
@@ -47,11 +47,7 @@ def test_proxies_in_the_environment_are_not_used(make_daemon):
 
 
 def test_a_stuck_name_look_up_delays_neither_cancel_nor_other_jobs(make_daemon, tmp_path):
-    resolver = tmp_path / "resolver.so"
-    subprocess.run(["cc", "-shared", "-fPIC", "-o", resolver,
-                    SOURCE / "tests/e2e/fixtures/stuck_resolver.c"], check=True)
-    asan_options = os.environ.get("ASAN_OPTIONS", "") + ":verify_asan_link_order=0"
-    daemon = make_daemon(env={"LD_PRELOAD": str(resolver), "ASAN_OPTIONS": asan_options})
+    daemon = make_daemon(env=preloading(compile_fixture("stuck_resolver", tmp_path)))
     job = daemon.submit(http={"url": "http://stuck.invalid/"})
     until(lambda: "looking up" in daemon.stderr())
 

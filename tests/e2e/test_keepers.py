@@ -12,7 +12,7 @@ from pathlib import Path
 import pytest
 
 from commands import children_of, exclusively, first_line, install, pids_printed_by
-from harness import PATIENCE, SOURCE, Daemon, RpcError, is_alive, until
+from harness import PATIENCE, Daemon, RpcError, compile_fixture, is_alive, preloading, until
 
 ONE_GPU = "[pool cpu]\nsize = 4\n[pool gpu]\nvalues = a\n"
 
@@ -24,12 +24,7 @@ def daemon(make_daemon):
 
 @pytest.fixture(scope="module")
 def mishaps(tmp_path_factory):
-    """The environment that preloads fixtures/mishaps.c."""
-    library = tmp_path_factory.mktemp("mishaps") / "mishaps.so"
-    subprocess.run(["cc", "-D_GNU_SOURCE", "-shared", "-fPIC", "-o", library,
-                    SOURCE / "tests/e2e/fixtures/mishaps.c"], check=True)
-    return {"LD_PRELOAD": str(library),
-            "ASAN_OPTIONS": os.environ.get("ASAN_OPTIONS", "") + ":verify_asan_link_order=0"}
+    return preloading(compile_fixture("mishaps", tmp_path_factory.mktemp("mishaps")))
 
 
 class LongJob:

@@ -17,8 +17,8 @@ import threading
 import time
 from pathlib import Path
 
-from harness import Client, RpcError, until
-from torture import all_jobs, check_store, compile_fixture, figure, scale
+from harness import Client, RpcError, compile_fixture, until
+from torture import all_jobs, check_store, figure, scale
 
 SLOTS = ["a", "b", "c", "d"]
 CONFIG = """
@@ -300,7 +300,7 @@ class Audit:
 
 def test_kills_lose_no_job_and_start_none_twice(make_daemon, tmp_path, rng):
     kills = scale(30, 1000)
-    module = compile_fixture("ledger", tmp_path, "jansson")
+    module = compile_fixture("ledger", tmp_path, "-ljansson")
     daemon = make_daemon(CONFIG.format(module=module, slots=", ".join(SLOTS)))
     ledger = Ledger(tmp_path / "ledger")
 

@@ -7,8 +7,8 @@ import resource
 
 import pytest
 
-from harness import from_bytes, is_sanitized
-from torture import MIB, assert_memory_below, cpu_seconds_of, figure, fill, memory_of, scale
+from harness import from_bytes, is_sanitized, memory_of
+from torture import MIB, assert_memory_below, cpu_seconds_of, figure, fill, scale
 
 SLOWNESS = 10 if is_sanitized() else 1
 

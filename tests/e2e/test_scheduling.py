@@ -2,14 +2,12 @@
 
 import os
 import struct
-import subprocess
 import time
 from datetime import datetime, timezone
-from pathlib import Path
 
 import pytest
 
-from harness import SOURCE, is_sanitized, until
+from harness import compile_fixture, is_sanitized, memory_of, preloading, until
 
 ONE_CORE = "[pool cpu]\nsize = 1\n"
 TRUE = ["true"]
@@ -413,11 +411,6 @@ def test_retention_by_age_needs_no_request_to_happen(make_daemon):
     assert daemon.refusal("get", id=job["id"]).kind == "not_found"
 
 
-def resident_bytes(daemon):
-    pages = int(Path(f"/proc/{daemon.pid}/statm").read_text().split()[1])
-    return pages * os.sysconf("SC_PAGE_SIZE")
-
-
 def test_held_job_keeps_neither_memory_nor_disk_for_those_after_it(make_daemon):
     daemon = make_daemon("[daemon]\nkeep_jobs = 100\n")
     held = daemon.submit(handler="noop", hold=True)
@@ -427,7 +420,7 @@ def test_held_job_keeps_neither_memory_nor_disk_for_those_after_it(make_daemon):
         for _ in range(batches):
             daemon.submit_many([{}] * 1000, handler="noop")
             until(lambda: sum(daemon.call("status")["jobs"].values()) == 101)
-        return resident_bytes(daemon), (daemon.state / "taskpool.db").stat().st_size
+        return memory_of(daemon.pid), (daemon.state / "taskpool.db").stat().st_size
 
     memory_before, disk_before = churn()
     memory, disk = churn()
@@ -440,10 +433,7 @@ def test_held_job_keeps_neither_memory_nor_disk_for_those_after_it(make_daemon):
 
 @pytest.fixture(scope="module")
 def wall_clock_library(tmp_path_factory):
-    library = tmp_path_factory.mktemp("wall_clock") / "wall_clock.so"
-    subprocess.run(["cc", "-D_GNU_SOURCE", "-shared", "-fPIC", "-o", library,
-                    SOURCE / "tests/e2e/fixtures/wall_clock.c"], check=True)
-    return library
+    return compile_fixture("wall_clock", tmp_path_factory.mktemp("wall_clock"))
 
 
 @pytest.mark.parametrize("shift", [HOUR, -HOUR])
@@ -452,10 +442,7 @@ def test_delays_and_timeouts_ignore_a_moved_wall_clock(make_daemon, wall_clock_l
     shift_file = tmp_path / "shift"
     shift_file.write_bytes(struct.pack("q", 0))
     daemon = make_daemon("[pool cpu]\nsize = 4\n", env={
-        "LD_PRELOAD": str(wall_clock_library),
-        "WALL_CLOCK_SHIFT": str(shift_file),
-        "ASAN_OPTIONS": os.environ.get("ASAN_OPTIONS", "") + ":verify_asan_link_order=0",
-    })
+        **preloading(wall_clock_library), "WALL_CLOCK_SHIFT": str(shift_file)})
     began = time.monotonic()
     ids = daemon.submit_many([
         {"argv": TRUE, "delay": "1s"},

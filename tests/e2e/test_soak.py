@@ -2,8 +2,8 @@
 
 import collections
 
-from harness import until
-from torture import MIB, assert_memory_below, descriptors_of, figure, memory_of, scale
+from harness import memory_of, until
+from torture import MIB, assert_memory_below, descriptors_of, figure, scale
 
 Usage = collections.namedtuple("Usage", "memory descriptors disk files")
 

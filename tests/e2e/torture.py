@@ -1,12 +1,10 @@
 """What the tests of crashes, faults and load share. "make torture" sets TORTURE=long."""
 
 import os
-import shlex
 import subprocess
 import time
-from pathlib import Path
 
-from harness import BUILD, PATIENCE, SOURCE, is_sanitized
+from harness import BUILD, PATIENCE, is_sanitized
 
 LONG = os.environ.get("TORTURE") == "long"
 MIB = 1 << 20
@@ -21,21 +19,6 @@ def figure(text):
     """A measurement, which the long version prints in its summary."""
     if LONG:
         FIGURES.append(text)
-
-
-def compile_fixture(name, directory, *packages):
-    """Builds fixtures/NAME.c as a shared library."""
-    library = directory / f"{name}.so"
-    flags = subprocess.check_output(["pkg-config", "--cflags", "--libs", *packages], text=True)
-    subprocess.run(["cc", "-D_GNU_SOURCE", "-shared", "-fPIC", f"-I{SOURCE}/include", "-o", library,
-                    SOURCE / f"tests/e2e/fixtures/{name}.c", *shlex.split(flags)], check=True)
-    return library
-
-
-def memory_of(pid, field="VmRSS"):
-    """In bytes. VmHWM is the peak."""
-    status = Path(f"/proc/{pid}/status").read_text()
-    return int(status.partition(f"{field}:")[2].split()[0]) * 1024
 
 
 def assert_memory_below(used, limit):
