@@ -6,6 +6,7 @@
 #include "scheduler/claims.h"
 #include "scheduler/executors.h"
 #include "scheduler/lanes.h"
+#include "scheduler/prefetch.h"
 #include "scheduler/profiles.h"
 #include "scheduler/retention.h"
 #include "scheduler/roads.h"
@@ -187,6 +188,7 @@ static void start_head(struct scheduler *scheduler, const struct lane *lane, str
         .claim = function ? function_take_claim(scheduler, function) : NULL,
     };
 
+    prefetch_lane(scheduler, lane);
     job_undergo(scheduler, lane->head, CHANGE_START, &cause);
 }
 

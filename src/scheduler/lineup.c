@@ -33,8 +33,8 @@ static size_t find_position(const struct block *block, lineup_key key)
 {
     size_t position = 0;
 
-    for (size_t count = block->count + 1; count > 1; count -= count / 2)
-        position += block->keys[position + count / 2 - 1] < key ? count / 2 : 0;
+    while (position < block->count && block->keys[position] < key)
+        position++;
     return position;
 }
 
@@ -88,27 +88,35 @@ void lineup_add(struct lineup *lineup, lineup_key key)
         block = find_block(lineup, key);
     }
 
-    size_t at = find_position(block, key);
+    size_t at = block->count++;
 
-    block->keys = array_reserve(block->keys, &block->capacity, block->count + 1, sizeof key);
-    memmove(&block->keys[at + 1], &block->keys[at], (block->count++ - at) * sizeof key);
+    /* No binary search: in a cold block, each of its steps would wait for memory. */
+    block->keys = array_reserve(block->keys, &block->capacity, block->count, sizeof key);
+    for (; at > 0 && block->keys[at - 1] > key; at--)
+        block->keys[at] = block->keys[at - 1];
     block->keys[at] = key;
 }
 
 void lineup_remove(struct lineup *lineup, lineup_key key)
 {
-    bool is_first = key == lineup_first(lineup);
-    struct block *block = is_first ? lineup->blocks : find_block(lineup, key);
-    size_t at = is_first ? 0 : find_position(block, key);
+    struct block *block = key == lineup_first(lineup) ? lineup->blocks : find_block(lineup, key);
+    size_t at = find_position(block, key);
 
     memmove(&block->keys[at], &block->keys[at + 1], (--block->count - at) * sizeof key);
     if (block->count == 0)
         remove_block(lineup, block);
 }
 
+lineup_key lineup_peek(const struct lineup *lineup, size_t position)
+{
+    const struct block *first = lineup->blocks;
+
+    return first && position < first->count ? first->keys[position] : 0;
+}
+
 lineup_key lineup_first(const struct lineup *lineup)
 {
-    return lineup->count > 0 ? lineup->blocks[0].keys[0] : 0;
+    return lineup_peek(lineup, 0);
 }
 
 lineup_key lineup_after(const struct lineup *lineup, lineup_key key)

@@ -31,6 +31,9 @@ void lineup_add(struct lineup *lineup, lineup_key key);
 /* The key must be there. An empty lineup holds no memory. */
 void lineup_remove(struct lineup *lineup, lineup_key key);
 
+/* The key with this many before it, if that is quick to tell; otherwise 0. */
+lineup_key lineup_peek(const struct lineup *lineup, size_t position);
+
 /* Both return 0 if there is none. */
 lineup_key lineup_first(const struct lineup *lineup);
 lineup_key lineup_after(const struct lineup *lineup, lineup_key key);

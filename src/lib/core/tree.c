@@ -101,14 +101,29 @@ void tree_insert(struct tree *tree, struct tree_node *node, tree_order *before)
         rotate_up(tree, node);
 }
 
+/* The usual case. It has no left child and is no right one, which spares reading its parent. */
+static void remove_first(struct tree *tree)
+{
+    struct tree_node *parent = tree->first->parent;
+    struct tree_node *heir = tree->first->child[RIGHT];
+
+    tree->first = heir ? tree_next(tree->first) : parent;
+    if (parent)
+        parent->child[LEFT] = heir;
+    else
+        tree->root = heir;
+    if (heir)
+        heir->parent = parent;
+    if (!tree->root)
+        tree->last = NULL;
+}
+
 void tree_remove(struct tree *tree, struct tree_node *node)
 {
-    if (tree->first == tree->last) {
-        *tree = (struct tree){ 0 };
+    if (node == tree->first) {
+        remove_first(tree);
         return;
     }
-    if (node == tree->first)
-        tree->first = tree_next(node);
     if (node == tree->last)
         tree->last = tree_previous(node);
 

@@ -1,0 +1,59 @@
+/* Starting and ending a queued job leads from it to its queue, to its successor there, and to the
+ * next in that line. Each would be a miss of the processor's caches, and wait for the one before.
+ * So one more of them is fetched each time that the job moves up in its lane. */
+#include "scheduler/prefetch.h"
+
+#include "scheduler/queues.h"
+
+#define CACHE_LINE 64
+
+static void fetch(const void *object, size_t size)
+{
+    for (size_t offset = 0; offset < size; offset += CACHE_LINE)
+        __builtin_prefetch((const char *)object + offset);
+    __builtin_prefetch((const char *)object + size - 1);
+}
+
+static void fetch_job(const struct job *job)
+{
+    if (job)
+        fetch(job, sizeof *job + sizeof *job->seat);
+}
+
+static void fetch_successor(const struct queue *queue)
+{
+    __builtin_prefetch(queue->levels);
+    if (queue->turns.line.first)
+        fetch_job(job_in_seat(queue->turns.line.first));
+}
+
+static void fetch_neighbours(const struct tree_node *node)
+{
+    __builtin_prefetch(node->parent);
+    __builtin_prefetch(node->child[1]);
+}
+
+static const struct job *job_behind(const struct scheduler *scheduler, const struct lane *lane,
+                                    size_t distance)
+{
+    return scheduler_find(scheduler, lineup_id(lineup_peek(&lane->jobs, distance)));
+}
+
+void prefetch_lane(const struct scheduler *scheduler, const struct lane *lane)
+{
+    const struct queue *queue = lane->head->queue;
+
+    if (!queue)
+        return;
+
+    const struct job *second = job_behind(scheduler, lane, 1);
+    const struct job *third = job_behind(scheduler, lane, 2);
+
+    fetch_job(job_behind(scheduler, lane, 3));
+    if (third && third->queue)
+        fetch(third->queue, sizeof *third->queue);
+    if (second && second->queue)
+        fetch_successor(second->queue);
+    if (queue->turns.line.first)
+        fetch_neighbours(queue->turns.line.first);
+}
