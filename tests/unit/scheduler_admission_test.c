@@ -157,6 +157,35 @@ START_TEST(rate_spaces_starts_after_a_burst_and_keeps_no_core)
 }
 END_TEST
 
+START_TEST(job_that_waits_for_a_named_pool_keeps_nobody_from_a_built_in_rate)
+{
+    set_rate("cpu", SECOND, 1);
+    set_pool("gpu", 1);
+    SUBMIT(.needs = "gpu=1");
+    job_id stuck = SUBMIT(.needs = "gpu=1 cpu=1");
+
+    ck_assert_str_eq(standing(SUBMIT(.needs = "cpu=1")), "running");
+    ck_assert_str_eq(standing(stuck), "pool");
+}
+END_TEST
+
+START_TEST(jobs_that_need_the_same_pools_wait_behind_the_first)
+{
+    set_pool("memory", 10);
+    job_id running = SUBMIT(.needs = "cpu=1");
+
+    SUBMIT(.needs = "memory=6 cpu=1");
+    job_id large = SUBMIT(.needs = "memory=10 cpu=1");
+
+    ck_assert_str_eq(reason_of(large).pool, "cpu");
+    succeeds(running);
+    ck_assert_str_eq(reason_of(large).pool, "memory");
+    ck_assert_str_eq(standing(SUBMIT(.needs = "memory=1")), "pool");
+    succeeds(2);
+    ck_assert_str_eq(started(), "1 2 3");
+}
+END_TEST
+
 START_TEST(cluster_limit_is_not_called_a_pool)
 {
     set_pool("cluster:lab", 1);
@@ -351,6 +380,8 @@ Suite *test_suite(void)
     tcase_add_test(pools, job_too_large_for_a_shrunk_pool_holds_nobody_up);
     tcase_add_test(pools, pool_can_be_removed_only_when_no_unfinished_job_needs_it);
     tcase_add_test(pools, rate_spaces_starts_after_a_burst_and_keeps_no_core);
+    tcase_add_test(pools, job_that_waits_for_a_named_pool_keeps_nobody_from_a_built_in_rate);
+    tcase_add_test(pools, jobs_that_need_the_same_pools_wait_behind_the_first);
     tcase_add_test(pools, cluster_limit_is_not_called_a_pool);
     tcase_add_test(pools, worker_job_takes_its_pools_when_its_owner_claims_it);
     tcase_add_test(executors, order_is_priority_then_dispatch_then_id);

@@ -83,19 +83,20 @@ struct pool_waiter *pool_serve(struct pool *pool)
     return NULL;
 }
 
-/* A request's checks are made in three sweeps over its demands. */
+/* A request's checks are made in four sweeps over its demands. */
 enum sweep {
     SWEEP_RATES,
     SWEEP_UNITS,
+    SWEEP_LAST_RATES,
     SWEEP_LAST_UNITS,
     SWEEP_COUNT
 };
 
 static enum sweep sweep_of(const struct demand *demand, bool rate)
 {
-    if (rate)
-        return SWEEP_RATES;
-    return demand->pool->checked_last ? SWEEP_LAST_UNITS : SWEEP_UNITS;
+    if (demand->pool->checked_last)
+        return rate ? SWEEP_LAST_RATES : SWEEP_LAST_UNITS;
+    return rate ? SWEEP_RATES : SWEEP_UNITS;
 }
 
 static bool is_checked(const struct demand *demand, bool rate)
@@ -123,10 +124,8 @@ static bool passes(const struct demand *demand, bool rate, int64_t now_us, bool 
 bool pools_admit(const struct demand *demands, size_t count, int64_t now_us,
                  struct obstacle *obstacle)
 {
-    size_t passed = 0;
-
     for (enum sweep sweep = SWEEP_RATES; sweep < SWEEP_COUNT; sweep++) {
-        bool rate = sweep == SWEEP_RATES;
+        bool rate = sweep == SWEEP_RATES || sweep == SWEEP_LAST_RATES;
 
         for (size_t i = 0; i < count; i++) {
             bool first;
@@ -134,11 +133,9 @@ bool pools_admit(const struct demand *demands, size_t count, int64_t now_us,
             if (sweep_of(&demands[i], rate) != sweep || !is_checked(&demands[i], rate))
                 continue;
             if (!passes(&demands[i], rate, now_us, &first)) {
-                *obstacle =
-                    (struct obstacle){ .index = i, .rate = rate, .passed = passed, .first = first };
+                *obstacle = (struct obstacle){ .index = i, .rate = rate, .first = first };
                 return false;
             }
-            passed++;
         }
     }
     return true;

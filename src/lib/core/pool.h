@@ -61,7 +61,7 @@ struct pool_waiter *pool_serve(struct pool *pool) CORE_SYMBOL(pool_serve);
 
 /* Several pools at once. A request is an array of demands, in an order of pools that all requests
  * share. Its checks come in a fixed order, so that two requests cannot starve each other: the
- * rates, the units of ordinary pools, then the units of those that are checked last. */
+ * rates and then the units of ordinary pools, then the same of those that are checked last. */
 
 struct demand {
     struct pool *pool;
@@ -70,10 +70,9 @@ struct demand {
 
 /* The first check that a request fails. */
 struct obstacle {
-    size_t index;  /* of the demand */
-    bool rate;     /* it lacks a start, not units */
-    size_t passed; /* how many checks came before */
-    bool first;    /* no request that has set anything aside was stopped here */
+    size_t index; /* of the demand */
+    bool rate;    /* it lacks a start, not units */
+    bool first;   /* no request that has set anything aside was stopped here */
 };
 
 /* Whether all the demands can be met from what is vacant and not set aside. */
