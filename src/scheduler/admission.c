@@ -137,6 +137,10 @@ static struct lane *find_next(struct survey *survey)
 {
     struct scheduler *scheduler = survey->scheduler;
 
+    /* Running jobs go on during a pause, and so must the children that they wait for. */
+    if (scheduler->paused)
+        return consider_borrowers(survey);
+
     for (size_t i = 0; i < scheduler->executor_count; i++)
         scheduler->executors[i].stalled = find_stalled(survey, &scheduler->executors[i]);
 
@@ -195,7 +199,7 @@ static void start_head(struct scheduler *scheduler, const struct lane *lane, str
 /* Returns when it must be called again. */
 static int64_t start_jobs(struct scheduler *scheduler, struct moment now)
 {
-    if (scheduler->paused || scheduler->storage_failed)
+    if (scheduler->storage_failed)
         return NEVER;
 
     for (size_t i = 0; i < BUDGET && scheduler->survey_due_us <= now.mono_us; i++) {

@@ -22,15 +22,17 @@ enum bar lane_bar(const struct lane *lane, size_t *position)
 {
     const struct shape *shape = lane->shape;
 
-    if (lane->executor->paused)
+    if (lane->executor->paused && lane->needs_place)
         return BAR_EXECUTOR_PAUSED;
     for (size_t i = 0; i < shape->count; i++) {
         const struct demand *demand = &shape->demands[i];
 
         *position = i;
+        if (lane->demands[i].units == 0)
+            continue;
         if (pool_of(demand)->paused)
             return BAR_POOL_PAUSED;
-        if (lane->demands[i].units > 0 && demand->units > demand->pool->size)
+        if (demand->units > demand->pool->size)
             return BAR_TOO_LARGE;
     }
     return shape->function && shape->function->claim_count == 0 ? BAR_NO_CLAIM : BAR_NONE;

@@ -9,7 +9,7 @@
 #include "scheduler/lineup.h"
 #include "scheduler/model.h"
 
-/* What keeps a lane from contending at all. */
+/* What keeps a lane from contending at all. What is borrowed never does. */
 enum bar {
     BAR_NONE,
     BAR_EXECUTOR_PAUSED,

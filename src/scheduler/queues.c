@@ -132,10 +132,6 @@ void queue_pause(struct scheduler *scheduler, uid_t owner, const char *name, boo
     queue->paused = paused;
     if (queue->head)
         spot_settle(scheduler, queue->head);
-
-    /* Any of the others may be waiting to borrow the turn. */
-    tree_for_each(node, &queue->turns.line)
-        spot_settle(scheduler, job_in_seat(node));
     queue_unref(scheduler, queue);
 }
 

@@ -197,17 +197,22 @@ static bool explain_queue(const struct inquiry *inquiry)
     return true;
 }
 
-static bool explain_standstill(const struct inquiry *inquiry)
+static bool explain_storage(const struct inquiry *inquiry)
 {
-    if (inquiry->scheduler->storage_failed) {
-        inquiry->reason->kind = REASON_STORAGE;
-        say(inquiry, "nothing starts until the daemon can write to its store again; is the disk "
-                     "full?");
-    } else if (inquiry->scheduler->paused) {
-        inquiry->reason->kind = REASON_PAUSED;
-        say(inquiry, "everything is paused; \"taskpool resume\" lets jobs start");
-    }
-    return inquiry->scheduler->storage_failed || inquiry->scheduler->paused;
+    if (!inquiry->scheduler->storage_failed)
+        return false;
+    inquiry->reason->kind = REASON_STORAGE;
+    say(inquiry, "nothing starts until the daemon can write to its store again; is the disk full?");
+    return true;
+}
+
+static bool explain_pause(const struct inquiry *inquiry)
+{
+    if (!inquiry->scheduler->paused || inquiry->lane->lender)
+        return false;
+    inquiry->reason->kind = REASON_PAUSED;
+    say(inquiry, "everything is paused; \"taskpool resume\" lets jobs start");
+    return true;
 }
 
 /* Begins a reason that is about one of the job's needs, and returns that pool. */
@@ -422,8 +427,8 @@ static bool explain_verdict(const struct inquiry *inquiry)
 
 /* Each returns false if it has nothing to say. A job that passes the first four is in a lane. */
 static bool (*const explanations[])(const struct inquiry *) = {
-    explain_hold,       explain_timer, explain_dependencies, explain_queue,
-    explain_standstill, explain_bar,   explain_verdict,
+    explain_hold,    explain_timer, explain_dependencies, explain_queue,
+    explain_storage, explain_pause, explain_bar,          explain_verdict,
 };
 
 void scheduler_reason(const struct scheduler *scheduler, const struct job *job, struct moment now,

@@ -72,6 +72,7 @@ int scheduler_pause(struct scheduler *scheduler, const struct pause *pause, bool
 {
     if (pause->scope == PAUSE_ALL) {
         scheduler->paused = paused;
+        survey_again(scheduler);
     } else if (pause->scope == PAUSE_QUEUE) {
         queue_pause(scheduler, pause->owner, pause->name, paused);
     } else if (pause->scope == PAUSE_POOL) {

@@ -12,14 +12,14 @@
 static bool is_free_to_go(const struct job *job)
 {
     return job->state == JOB_WAITING && !job->held && job->timer == TIMER_NONE &&
-           dependencies_are_met(job) && !(job->queue && job->queue->paused);
+           dependencies_are_met(job);
 }
 
 static bool has_turn(const struct job *job)
 {
     const struct queue *queue = job->queue;
 
-    return !queue || (queue->head == job && list_is_empty(&queue->running));
+    return !queue || (queue->head == job && list_is_empty(&queue->running) && !queue->paused);
 }
 
 static int64_t ready_rank(const struct job *job)

@@ -204,6 +204,17 @@ def test_drain_lets_running_jobs_end_and_starts_no_more(daemon):
     assert waiting.standing == "paused"
 
 
+def test_drain_lets_a_running_job_call_its_children(daemon):
+    parent = Job(daemon)
+    assert daemon.call("drain", timeout=0) == {"running": 1}
+
+    posted = Job(daemon, parent=parent.id)
+    assert daemon.run(argv=TRUE, mode="dispatch", parent=parent.id)["state"] == "succeeded"
+    parent.end()
+    assert daemon.call("drain") == {"running": 0}
+    assert posted.standing == "paused"
+
+
 def test_children_take_turns_with_their_parents_loan_across_a_restart(make_daemon):
     daemon = make_daemon(ONE_CORE + "[pool gpu]\nvalues = a,b\n[executor normal]\nlimit = 1\n")
     terms = {"needs": {"gpu": 1}, "queue": "train"}

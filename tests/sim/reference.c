@@ -135,7 +135,7 @@ static bool stop(struct finding *finding, enum reason_kind kind, int pool)
 }
 
 /* What keeps a job from being ready, other than its turn. */
-static bool is_kept_back(struct world *world, const struct sim_job *job, struct finding *finding)
+static bool is_kept_back(const struct sim_job *job, struct finding *finding)
 {
     enum job_timer timer = job->progress.timer;
 
@@ -147,8 +147,6 @@ static bool is_kept_back(struct world *world, const struct sim_job *job, struct 
         if (!job->dependencies[i].met)
             return stop(finding, REASON_DEPENDENCY, NONE);
     }
-    if (job->queue != NONE && world->record.queue_paused[job->owner][job->queue])
-        return stop(finding, REASON_PAUSED, NONE);
     return false;
 }
 
@@ -200,12 +198,13 @@ static bool is_barred(struct world *world, const struct bid *bid, struct finding
 
     if (world->memory.storage_failed)
         return stop(finding, REASON_STORAGE, NONE);
-    if (record->paused || record->executor_paused[bid->executor])
+    if ((record->paused && !bid->lender) ||
+        (record->executor_paused[bid->executor] && bid->needs_place))
         return stop(finding, REASON_PAUSED, NONE);
     for (int i = 0; i < POOL_COUNT; i++) {
         int pool = by_name[i];
 
-        if (bid->job->needs[pool] > 0 && record->pool_paused[pool])
+        if (bid->units[pool] > 0 && record->pool_paused[pool])
             return stop(finding, REASON_PAUSED, pool);
         if (bid->units[pool] > 0 && bid->job->needs[pool] > record->sizes[pool])
             return stop(finding, REASON_POOL, pool);
@@ -243,13 +242,15 @@ static void add_bid(struct world *world, struct bids *bids, struct bid bid, stru
 static void gather(struct world *world, const struct sim_job *job, struct bids *borrowers,
                    struct bids *others, struct finding *finding)
 {
-    *finding = (struct finding){ .kind = REASON_QUEUE, .pool = NONE };
-    if (is_kept_back(world, job, finding))
+    bool is_paused = job->queue != NONE && world->record.queue_paused[job->owner][job->queue];
+
+    *finding = (struct finding){ .kind = is_paused ? REASON_PAUSED : REASON_QUEUE, .pool = NONE };
+    if (is_kept_back(job, finding))
         return;
 
     const struct sim_job *lender = free_lender(world, job);
     struct turn turn = turn_of(world, job);
-    bool has_turn = turn.is_head && !turn.is_taken;
+    bool has_turn = turn.is_head && !turn.is_taken && !is_paused;
     struct bid bid = {
         .job = job,
         .priority = turn.is_head ? turn.top_priority : job->progress.priority,

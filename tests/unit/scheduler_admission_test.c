@@ -324,6 +324,53 @@ START_TEST(borrower_takes_the_rest_ahead_of_set_asides)
 }
 END_TEST
 
+START_TEST(children_borrow_during_a_pause_so_that_their_parent_can_end)
+{
+    static const struct pause pauses[] = {
+        { .scope = PAUSE_ALL },
+        { .scope = PAUSE_EXECUTOR, .name = "normal" },
+        { .scope = PAUSE_POOL, .name = "cpu" },
+        { .scope = PAUSE_QUEUE, .name = "web" },
+    };
+
+    set_pool("cpu", 4);
+    job_id parent = SUBMIT(.queue = "web");
+
+    set_paused(pauses[_i].scope, pauses[_i].name, true);
+    job_id first = SUBMIT(.queue = "web", .mode = MODE_DISPATCH, .parent = parent);
+    job_id second = SUBMIT(.queue = "web", .mode = MODE_DISPATCH, .parent = parent);
+    job_id orphan = SUBMIT(.queue = "web", .mode = MODE_DISPATCH, .parent = parent);
+
+    ck_assert_str_eq(started(), "1 2");
+    succeeds(first);
+    succeeds(parent);
+    succeeds(second);
+    ck_assert_str_eq(started(), "3");
+    ck_assert_str_eq(standing(orphan), "paused");
+}
+END_TEST
+
+START_TEST(child_obeys_the_pause_of_what_it_cannot_borrow)
+{
+    static const struct pause pauses[] = {
+        { .scope = PAUSE_EXECUTOR, .name = "high" },
+        { .scope = PAUSE_POOL, .name = "db" },
+        { .scope = PAUSE_QUEUE, .name = "web" },
+    };
+
+    set_pool("db", 1);
+    job_id parent = SUBMIT(.priority = 0);
+
+    set_paused(pauses[_i].scope, pauses[_i].name, true);
+    job_id child = SUBMIT(.needs = "db=1 cpu=1", .priority = 10, .queue = "web",
+                          .mode = MODE_DISPATCH, .parent = parent);
+
+    ck_assert_str_eq(standing(child), "paused");
+    set_paused(pauses[_i].scope, pauses[_i].name, false);
+    ck_assert_str_eq(standing(child), "running");
+}
+END_TEST
+
 START_TEST(circular_wait_is_shown)
 {
     set_pool("a", 1);
@@ -392,6 +439,8 @@ Suite *test_suite(void)
     tcase_add_test(loans, one_child_at_a_time_has_the_loan);
     tcase_add_test(loans, loan_stays_with_the_child_when_the_parent_ends);
     tcase_add_test(loans, borrower_takes_the_rest_ahead_of_set_asides);
+    tcase_add_loop_test(loans, children_borrow_during_a_pause_so_that_their_parent_can_end, 0, 4);
+    tcase_add_loop_test(loans, child_obeys_the_pause_of_what_it_cannot_borrow, 0, 3);
     tcase_add_test(loans, circular_wait_is_shown);
     tcase_add_test(loans, child_may_not_ask_for_more_than_its_lenders_hold);
     tcase_add_test(loans, parent_must_be_the_callers_own_running_job);
