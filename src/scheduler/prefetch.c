@@ -12,6 +12,9 @@ static void fetch(const void *object, size_t size)
     for (size_t offset = 0; offset < size; offset += CACHE_LINE)
         __builtin_prefetch((const char *)object + offset);
     __builtin_prefetch((const char *)object + size - 1);
+
+    /* Or GCC finds that a function which only prefetches does nothing, and drops its calls. */
+    __asm__ volatile("");
 }
 
 static void fetch_job(const struct job *job)
