@@ -2,9 +2,11 @@
 #include "config.h"
 
 #include "base/memory.h"
-#include "cli/reply.h"
-#include "cli/report.h"
-#include "cli/verb.h"
+#include "cli/args/verb.h"
+#include "cli/client/reply.h"
+#include "cli/terminal/say.h"
+#include "cli/verbs/complete.h"
+#include "cli/verbs/help.h"
 
 #include <fcntl.h>
 #include <stdlib.h>
@@ -77,7 +79,7 @@ static size_t read_verb(struct invocation *invocation, char **words)
     if (!invocation->verb)
         fail_unknown_verb(words);
     if (invocation->verb->exits_as_job)
-        report_reserve_exit_codes();
+        reserve_exit_codes();
     return used;
 }
 

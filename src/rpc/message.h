@@ -16,7 +16,7 @@ struct envelope {
 };
 
 /* Returns 0, or -EINVAL with the problem set. Either way the id is the one to answer. */
-int envelope_read(struct envelope *envelope, json_t *request, struct problem *problem);
+int envelope_read(struct envelope *envelope, json_t *object, struct problem *problem);
 
 /* JSON text with no newline, and no NUL at its end. The caller frees text. */
 struct message {

@@ -1,0 +1,209 @@
+/* How the text given to a flag becomes JSON. */
+#include "cli/args/flag.h"
+
+#include "base/memory.h"
+#include "cli/args/input.h"
+#include "cli/terminal/say.h"
+#include "job/bytes.h"
+#include "job/job.h"
+#include "job/units.h"
+
+#include <ctype.h>
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define MAX_IDS_WRITTEN_OUT 100000
+
+static json_t *read_bytes(const char *text)
+{
+    return bytes_to_json(text, strlen(text));
+}
+
+static json_t *read_contents(const char *path)
+{
+    struct input input = input_open(path);
+    char *data = xmalloc(REQUEST_MAX_BYTES);
+    size_t size = fread(data, 1, REQUEST_MAX_BYTES, input.file);
+
+    if (ferror(input.file))
+        fail("cannot read %s: %s", input.name, strerror(errno));
+    if (size == REQUEST_MAX_BYTES)
+        fail("%s is too large for a job, which may take %d MiB; let the job read it from a file",
+             input.name, REQUEST_MAX_BYTES >> 20);
+
+    json_t *bytes = bytes_to_json(data, size);
+    free(data);
+    input_close(&input);
+    return bytes;
+}
+
+/* Takes a number from *text; returns -1 if there is none. */
+static json_int_t take_number(const char **text)
+{
+    char *end;
+
+    if (!isdigit((unsigned char)**text))
+        return -1;
+    errno = 0;
+    json_int_t number = strtoll(*text, &end, 10);
+    *text = end;
+    return errno ? -1 : number;
+}
+
+static json_t *read_from(const char *text, json_int_t least)
+{
+    json_int_t number = take_number(&text);
+
+    return number >= least && !*text ? json_integer(number) : NULL;
+}
+
+static json_t *read_count(const char *text)
+{
+    return read_from(text, 0);
+}
+
+static json_t *read_id(const char *text)
+{
+    return read_from(text, 1);
+}
+
+static json_t *read_number_or_name(const char *text)
+{
+    char *end;
+    json_int_t number = strtoll(text, &end, 10);
+
+    return *text && !*end ? json_integer(number) : json_string(text);
+}
+
+json_t *ids_from_text(const char *text)
+{
+    static const char separators[] = ", \t\r\n";
+    json_auto_t *ids = json_array();
+
+    do {
+        json_int_t first = take_number(&text);
+        json_int_t last = first;
+        bool is_range = *text == '-';
+
+        if (is_range) {
+            text++;
+            last = take_number(&text);
+        }
+        if (first < 1 || last < first)
+            return NULL;
+        json_array_append_new(ids, is_range ? json_pack("[II]", first, last) : json_integer(first));
+        text += strspn(text, separators);
+    } while (*text);
+    return json_incref(ids);
+}
+
+static json_t *read_ids(const char *text)
+{
+    json_auto_t *items = ids_from_text(text);
+    json_auto_t *ids = json_array();
+    json_t *item;
+    size_t i;
+
+    json_array_foreach(items, i, item) {
+        json_int_t first, last;
+
+        if (json_unpack(item, "[II]", &first, &last) != 0)
+            first = last = json_integer_value(item);
+        if (last - first >= MAX_IDS_WRITTEN_OUT)
+            return NULL;
+        for (json_int_t step = 0; step <= last - first; step++)
+            json_array_append_new(ids, json_integer(first + step));
+    }
+    return items ? json_incref(ids) : NULL;
+}
+
+static json_t *read_duration(const char *text)
+{
+    int64_t duration_us;
+
+    return duration_parse(text, &duration_us) == 0 ? json_string(text) : NULL;
+}
+
+static json_t *read_list(const char *text)
+{
+    json_auto_t *list = json_array();
+
+    do {
+        text += strspn(text, " ");
+        size_t length = strcspn(text, ",");
+
+        if (!length || json_array_append_new(list, json_stringn(text, length)) != 0)
+            return NULL;
+        text += length;
+    } while (*text++);
+    return json_incref(list);
+}
+
+static json_t *read_item(const char *text)
+{
+    return json_pack("[s]", text);
+}
+
+/* An object of one member, whose name is the first length bytes of text. It steals value. */
+static json_t *pair(const char *text, size_t length, json_t *value)
+{
+    json_auto_t *owned = value;
+
+    return length ? json_pack("{s%O}", text, length, owned) : NULL;
+}
+
+static json_t *read_needs(const char *text)
+{
+    json_auto_t *items = read_list(text);
+    json_auto_t *needs = json_object();
+
+    for (size_t i = 0; i < json_array_size(items); i++) {
+        const char *item = json_string_value(json_array_get(items, i));
+        size_t length = strcspn(item, "=");
+        json_t *units = item[length] ? read_count(item + length + 1) : json_integer(1);
+
+        if (json_object_update_new(needs, pair(item, length, units)) != 0)
+            return NULL;
+    }
+    return items ? json_incref(needs) : NULL;
+}
+
+static json_t *read_variable(const char *text)
+{
+    size_t length = strcspn(text, "=");
+    const char *value = text[length] ? text + length + 1 : getenv(text);
+
+    return pair(text, length, value ? read_bytes(value) : json_null());
+}
+
+static json_t *read_header(const char *text)
+{
+    const char *colon = strchr(text, ':');
+
+    return colon ? pair(text, colon - text, json_string(colon + 1 + strspn(colon + 1, " "))) : NULL;
+}
+
+static json_t *read_json(const char *text)
+{
+    json_t *value = json_loads(text, JSON_DECODE_ANY | JSON_REJECT_DUPLICATES, NULL);
+    bool meant_as_json = strpbrk(text, "{[\"") == text;
+
+    return value || meant_as_json ? value : json_string(text);
+}
+
+const struct flag_type type_text = { json_string, "text in UTF-8" };
+const struct flag_type type_bytes = { read_bytes, "text" };
+const struct flag_type type_path = { json_string_nocheck, "a path" };
+const struct flag_type type_contents = { read_contents, "a file" };
+const struct flag_type type_count = { read_count, "a whole number" };
+const struct flag_type type_id = { read_id, "a whole number from 1" };
+const struct flag_type type_ids = { read_ids, "job ids, such as 3,7-9" };
+const struct flag_type type_number_or_name = { read_number_or_name, "a number or a name" };
+const struct flag_type type_duration = { read_duration, "a duration, such as 90s or 1h30m" };
+const struct flag_type type_list = { read_list, "a list, such as a,b" };
+const struct flag_type type_item = { read_item, "text in UTF-8" };
+const struct flag_type type_needs = { read_needs, "pools and units, such as gpu=2,api" };
+const struct flag_type type_variable = { read_variable, "NAME=VALUE, or a NAME to pass on" };
+const struct flag_type type_header = { read_header, "a header, such as 'Accept: text/csv'" };
+const struct flag_type type_json = { read_json, "JSON" };

@@ -1,0 +1,95 @@
+/* A file that the user named, or standard input for "-". */
+#include "cli/args/input.h"
+
+#include "base/memory.h"
+#include "cli/terminal/say.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define BLANKS " \t"
+#define LINE_MAX_BYTES (1 << 20)
+
+struct input input_open(const char *path)
+{
+    static bool stdin_taken;
+    struct input input = { .file = stdin, .name = "standard input", .separator = '\n', .line = 1 };
+
+    if (strcmp(path, "-") == 0) {
+        if (stdin_taken)
+            fail_usage("only one flag can read standard input");
+        stdin_taken = true;
+        return input;
+    }
+
+    input.name = path;
+    input.file = fopen(path, "re");
+    if (!input.file)
+        fail("cannot open %s: %s", path, strerror(errno));
+    return input;
+}
+
+void input_close(struct input *input)
+{
+    if (input->file != stdin)
+        fclose(input->file);
+    free(input->text);
+}
+
+int input_byte(struct input *input)
+{
+    int byte = getc_unlocked(input->file);
+
+    input->line += byte == input->separator;
+    return byte;
+}
+
+static int read_line(struct input *input, struct problem *problem)
+{
+    input->item_line = input->line;
+    for (size_t length = 0; length <= LINE_MAX_BYTES; length++) {
+        int byte = input_byte(input);
+
+        input->text = array_reserve(input->text, &input->capacity, length + 1, 1);
+        if (byte == EOF || byte == input->separator || (byte == '\r' && input->separator)) {
+            input->text[length] = '\0';
+            return (byte != EOF || length > 0) && !ferror(input->file);
+        }
+        if (byte == '\0')
+            return problem_set(problem, PROBLEM_PARSE,
+                               "the line holds a NUL byte; save the file as UTF-8, "
+                               "or give -0 if NUL separates its items");
+        input->text[length] = (char)byte;
+    }
+    return problem_set(problem, PROBLEM_LIMIT, "a line may take at most %d MiB",
+                       LINE_MAX_BYTES >> 20);
+}
+
+/* Takes off what an editor or a typist added to a line. */
+static void tidy(char *text)
+{
+    size_t mark = strlen(BYTE_ORDER_MARK);
+    const char *start = strncmp(text, BYTE_ORDER_MARK, mark) == 0 ? text + mark : text;
+
+    start += strspn(start, BLANKS);
+
+    size_t length = strlen(start);
+    while (length > 0 && strchr(BLANKS, start[length - 1]))
+        length--;
+    memmove(text, start, length);
+    text[length] = '\0';
+}
+
+int input_line(struct input *input, struct problem *problem)
+{
+    int found;
+
+    while ((found = read_line(input, problem)) > 0) {
+        if (input->separator == '\n')
+            tidy(input->text);
+        if (input->text[0])
+            break;
+    }
+    return found;
+}

@@ -1,0 +1,99 @@
+/* The jobs that a command line chooses, by ids, ranges and selector flags. */
+#include "cli/args/selection.h"
+
+#include "cli/client/reply.h"
+#include "cli/terminal/say.h"
+#include "job/job.h"
+
+#include <unistd.h>
+
+static const struct flag flags[] = {
+    { "state", "STATE", &type_list, "state", "In this state, or one of several: failed,skipped" },
+    { "name", "NAME", &type_text, "name", "With this name" },
+    { "tag", "TAG", &type_text, "tag", "With this tag" },
+    { "queue", "QUEUE", &type_text, "queue", "In this queue" },
+    { "pool", "POOL", &type_text, "pool", "Needing this pool" },
+    { "executor", "EXECUTOR", &type_text, "executor", "In this executor's band of priorities" },
+    { "user", "USER", &type_number_or_name, "user", "Of this user" },
+};
+
+const struct flag_group selector_flags = FLAG_GROUP("Choose jobs; all must match", flags);
+
+json_t *selector_of(const struct invocation *invocation)
+{
+    json_t *selector = json_copy(invocation->params);
+    json_auto_t *ids = json_array();
+
+    for (size_t i = 0; i < invocation->operand_count; i++) {
+        const char *operand = invocation->operands[i];
+        json_auto_t *more = ids_from_text(operand);
+
+        if (!more)
+            fail_usage("'%s' is not a job id or a range such as 4-9; to choose by name, use --name",
+                       operand);
+        json_array_extend(ids, more);
+    }
+    if (invocation->operand_count)
+        json_object_set(selector, "ids", ids);
+    return selector;
+}
+
+void selector_default_to_caller(json_t *selector)
+{
+    if (!has_member(selector, "user") && !has_member(selector, "ids"))
+        json_object_set_new(selector, "user", json_integer(geteuid()));
+}
+
+static bool holds_only_plain_ids(const json_t *selector)
+{
+    const json_t *ids = json_object_get(selector, "ids");
+
+    for (size_t i = 0; i < json_array_size(ids); i++) {
+        if (!json_is_integer(json_array_get(ids, i)))
+            return false;
+    }
+    return ids && json_object_size(selector) == 1;
+}
+
+json_int_t selector_single_id(const json_t *selector)
+{
+    const json_t *ids = json_object_get(selector, "ids");
+
+    if (!holds_only_plain_ids(selector) || json_array_size(ids) != 1)
+        return 0;
+    return json_integer_value(json_array_get(ids, 0));
+}
+
+json_t *next_page(struct client *client, json_t *selector, json_int_t limit)
+{
+    json_object_set_new(selector, "limit", json_integer(limit));
+
+    json_auto_t *page = client_call(client, "list", json_incref(selector));
+    json_object_set(selector, "before", json_object_get(page, "next"));
+    return json_incref(json_object_get(page, "jobs"));
+}
+
+json_t *selected_ids(struct invocation *invocation)
+{
+    json_auto_t *selector = selector_of(invocation);
+    json_auto_t *newest_first = json_array();
+    bool last_only = json_object_size(selector) == 0;
+
+    if (holds_only_plain_ids(selector))
+        return json_incref(json_object_get(selector, "ids"));
+
+    selector_default_to_caller(selector);
+    do {
+        json_auto_t *jobs = next_page(&invocation->client, selector, last_only ? 1 : PAGE_MAX_JOBS);
+
+        for (size_t i = 0; i < json_array_size(jobs); i++)
+            json_array_append(newest_first, json_object_get(json_array_get(jobs, i), "id"));
+    } while (has_member(selector, "before") && !last_only);
+    if (!json_array_size(newest_first))
+        fail(last_only ? "you have no jobs" : "no job matches");
+
+    json_t *ids = json_array();
+    for (size_t i = json_array_size(newest_first); i > 0; i--)
+        json_array_append(ids, json_array_get(newest_first, i - 1));
+    return ids;
+}

@@ -1,0 +1,22 @@
+/* The jobs that a command line chooses, by ids, ranges and selector flags. */
+#pragma once
+
+#include "cli/args/verb.h"
+
+extern const struct flag_group selector_flags;
+
+/* A new object: the flags' members, and the operands as "ids". */
+json_t *selector_of(const struct invocation *invocation);
+
+/* Narrows a selector to the caller's jobs, unless it names a user or ids. */
+void selector_default_to_caller(json_t *selector);
+
+/* The id, if that is all that the selector holds; otherwise 0. */
+json_int_t selector_single_id(const json_t *selector);
+
+/* Lists up to limit jobs, and sets the selector's "before" for the next page, or to null. */
+json_t *next_page(struct client *client, json_t *selector, json_int_t limit);
+
+/* The ids chosen: plain ids as they were given, and others oldest first. With nothing chosen, the
+ * caller's last job. Fails if there is none. */
+json_t *selected_ids(struct invocation *invocation);

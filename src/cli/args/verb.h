@@ -1,0 +1,69 @@
+/* The verbs, and a command line once it has been read. */
+#pragma once
+
+#include "cli/args/flag.h"
+#include "cli/client/client.h"
+
+#define VERB_MAX_GROUPS 5
+
+struct invocation {
+    const struct verb *verb;
+    json_t *params;  /* from flags that are members of the call */
+    json_t *options; /* from the other flags, by name */
+    char **operands;
+    size_t operand_count;
+    bool json;
+    struct client client;
+};
+
+enum operands {
+    OPERANDS_NONE,
+    OPERANDS_IDS,
+    OPERANDS_POOL,
+    OPERANDS_VERB,
+    OPERANDS_COMMAND, /* the first of them ends the flags */
+};
+
+struct verb {
+    const char *name; /* one word, or two as in "pool set" */
+    const char *usage;
+    const char *summary;
+    const char *about; /* may be NULL */
+    const char *examples;
+    enum operands operands;
+    const struct flag_group *groups[VERB_MAX_GROUPS]; /* all verbs take common_flags too */
+    bool exits_as_job;                                /* so its own failures exit with 125 */
+    int (*run)(struct invocation *invocation);        /* returns the exit code */
+};
+
+extern const struct verb verb_status, verb_submit, verb_run, verb_wait, verb_list, verb_show,
+    verb_why, verb_log, verb_top, verb_events, verb_metrics, verb_cancel, verb_retry, verb_hold,
+    verb_release, verb_update, verb_remove, verb_pool_list, verb_pool_set, verb_pool_remove,
+    verb_pause, verb_resume, verb_drain, verb_reload, verb_shutdown, verb_help;
+
+struct verb_family {
+    const char *title;
+    const struct verb *verbs[8]; /* up to a NULL */
+};
+
+/* Up to one with no title. */
+extern const struct verb_family verb_families[];
+
+extern const struct flag_group common_flags;
+
+/* These count from 0, and return NULL past the end. A NULL verb has the common flags only. */
+const struct verb *verb_at(size_t index);
+const struct flag *verb_flag_at(const struct verb *verb, size_t index);
+
+/* The verb that the first one or two of words name, or NULL. words ends with NULL. */
+const struct verb *verb_find(char *const *words, size_t *used);
+
+/* The flag that "--name", "--name=value", "-n" or "-nvalue" names, or NULL. */
+const struct flag *verb_find_flag(const struct verb *verb, const char *word);
+
+/* These fail, with a suggestion. */
+noreturn void fail_unknown_verb(char *const *words);
+noreturn void fail_unknown_flag(const struct verb *verb, const char *word);
+
+/* Fails, and points to the verb's help. */
+PRINTF_LIKE(2, 3) noreturn void fail_verb_usage(const struct verb *verb, const char *format, ...);

@@ -1,0 +1,133 @@
+/* Starts the user's own daemon, detached from the command and its terminal. */
+#include "cli/client/autostart.h"
+
+#include "base/clock.h"
+#include "base/memory.h"
+#include "base/paths.h"
+#include "cli/terminal/say.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <spawn.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#define LOG_NAME "taskpoold.log"
+#define START_US (30 * SECOND)
+
+/* A daemon exits at once when another holds the state directory. That one may be about to
+ * listen, or about to exit, so it is worth both waiting and trying again. */
+#define TRIES 4
+#define BETWEEN_TRIES_US (250 * MILLISECOND)
+
+static pid_t spawn_daemon(char *socket_path, int log_fd)
+{
+    char *program = path_of_program("taskpoold", BINDIR);
+    char *argv[] = { program, (char[]){ "--socket" }, socket_path, NULL };
+    posix_spawn_file_actions_t actions;
+    posix_spawnattr_t attributes;
+    sigset_t none, all;
+    pid_t pid;
+
+    posix_spawn_file_actions_init(&actions);
+    posix_spawn_file_actions_adddup2(&actions, log_fd, STDOUT_FILENO);
+    posix_spawn_file_actions_adddup2(&actions, log_fd, STDERR_FILENO);
+    posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
+    posix_spawn_file_actions_addclosefrom_np(&actions, STDERR_FILENO + 1);
+    posix_spawn_file_actions_addchdir_np(&actions, "/");
+
+    sigemptyset(&none);
+    sigfillset(&all);
+    posix_spawnattr_init(&attributes);
+    posix_spawnattr_setsigmask(&attributes, &none);
+    posix_spawnattr_setsigdefault(&attributes, &all);
+    posix_spawnattr_setflags(&attributes,
+                             POSIX_SPAWN_SETSID | POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF);
+
+    int err = posix_spawn(&pid, program, &actions, &attributes, argv, environ);
+    if (err)
+        fail("cannot start %s: %s", program, strerror(err));
+
+    posix_spawnattr_destroy(&attributes);
+    posix_spawn_file_actions_destroy(&actions);
+    free(program);
+    return pid;
+}
+
+/* Connects as soon as a daemon listens. Sets *child to 0 if it has exited. */
+static int await_socket(const struct endpoint *endpoint, pid_t *child)
+{
+    int64_t deadline_us = clock_mono_us() + START_US;
+
+    for (;;) {
+        int fd = endpoint_connect(endpoint);
+
+        if (!endpoint_is_down(fd) || clock_mono_us() > deadline_us)
+            return fd;
+        if (*child && waitpid(*child, NULL, WNOHANG) != 0) {
+            *child = 0;
+            deadline_us = clock_mono_us() + BETWEEN_TRIES_US;
+        }
+        usleep(2 * MILLISECOND);
+    }
+}
+
+static pid_t peer_of(int fd)
+{
+    struct ucred peer = { 0 };
+
+    getsockopt(fd, SOL_SOCKET, SO_PEERCRED, &peer, &(socklen_t){ sizeof peer });
+    return peer.pid;
+}
+
+static noreturn void fail_with_log(const char *log_path, off_t offset)
+{
+    FILE *log = fopen(log_path, "re");
+    char line[1024];
+
+    if (log && fseeko(log, offset, SEEK_SET) == 0) {
+        while (fgets(line, sizeof line, log))
+            say("%.*s", (int)strcspn(line, "\n"), line);
+    }
+    fail("your daemon did not start; its log is %s", log_path);
+}
+
+int autostart(const struct endpoint *endpoint)
+{
+    char *dir = must(path_state_dir());
+    int err = path_make_dirs(dir, 0700);
+    if (err)
+        fail("cannot make %s: %s", dir, strerror(-err));
+
+    char *log_path = xasprintf("%s/" LOG_NAME, dir);
+    int log_fd = open(log_path, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0600);
+    if (log_fd < 0)
+        fail("cannot open %s: %s", log_path, strerror(errno));
+
+    int fd = -ENOENT;
+    off_t log_offset = 0;
+    pid_t child = 0;
+    for (int i = 0; i < TRIES && fd < 0 && !child; i++) {
+        log_offset = lseek(log_fd, 0, SEEK_END);
+        child = spawn_daemon(endpoint->path, log_fd);
+        fd = await_socket(endpoint, &child);
+    }
+    if (fd < 0)
+        fail_with_log(log_path, log_offset);
+
+    if (child && child == peer_of(fd)) {
+        say("started your own daemon in %s; 'taskpool shutdown' stops it", dir);
+    } else if (child) {
+        /* It lost the race, and must not come up later, when the winner has been shut down. */
+        kill(child, SIGKILL);
+        waitpid(child, NULL, 0);
+    }
+    close(log_fd);
+    free(log_path);
+    free(dir);
+    return fd;
+}

@@ -1,0 +1,71 @@
+/* The connection to the daemon. It is made by the first request, which starts the user's own
+ * daemon if that is the one wanted.
+ *
+ * Every function that takes params steals them; NULL means none. The caller owns each result. */
+#pragma once
+
+#include "base/clock.h"
+#include "cli/client/endpoint.h"
+
+#include <jansson.h>
+
+struct buffer {
+    char *data;
+    size_t size, capacity;
+};
+
+/* Set the endpoint, set fd to -1, and zero the rest. */
+struct client {
+    struct endpoint endpoint;
+    int fd;
+    bool tried; /* only the first connection is made without being asked for */
+    json_int_t last_request;
+    struct buffer unsent, received;
+    json_t *error; /* of the last call that failed */
+};
+
+void client_close(struct client *client);
+
+/* Connects if a daemon listens, and never starts one. Returns 0 or a negative errno. */
+int client_try_connect(struct client *client);
+
+/* Drops the connection and waits for the daemon to come back. Fails if it has not by the
+ * deadline, which is on the monotonic clock, or within some minutes. */
+void client_reconnect(struct client *client, int64_t deadline_us);
+
+/* One call at a time. */
+
+/* Fails if the daemon refuses or goes away. */
+json_t *client_call(struct client *client, const char *method, json_t *params);
+
+/* Returns NULL in those cases. */
+json_t *client_ask(struct client *client, const char *method, json_t *params);
+
+/* For a call that is safe to repeat: it is made again after a restart. Fails if refused. */
+json_t *client_insist(struct client *client, const char *method, json_t *params);
+
+/* The same, but it returns NULL if the daemon has no such job. */
+json_t *client_insist_if_found(struct client *client, const char *method, json_t *params);
+
+/* Several calls at a time. Requests are sent together, when a message is next awaited. */
+
+/* Both return the request's id. */
+json_int_t client_send(struct client *client, const char *method, json_t *params);
+json_int_t client_send_text(struct client *client, const char *method, const char *params);
+
+/* The next reply or notification. Returns 0, -ETIMEDOUT at the deadline, -EINTR when a signal is
+ * caught, or -ECONNRESET. */
+int client_receive(struct client *client, int64_t deadline_us, json_t **message);
+
+/* A reply's result, borrowed; or NULL, with the client's error set. */
+json_t *client_result(struct client *client, json_t *reply);
+
+/* As client_ask, for a request already made. Other messages are dropped. */
+json_t *client_await(struct client *client, json_int_t request);
+
+/* About the last call that failed. A lost connection is of the kind "unavailable". */
+const char *client_error(const struct client *client);
+bool client_error_is(const struct client *client, const char *kind);
+
+/* Whether that call may have taken effect all the same. */
+bool client_is_in_doubt(const struct client *client);

@@ -1,0 +1,17 @@
+/* Submits any number of jobs from one input, as many at a time as a request holds, and prints
+ * their ids. Whatever goes wrong, it says which were submitted. */
+#pragma once
+
+#include "cli/args/input.h"
+#include "cli/args/verb.h"
+
+struct bulk *bulk_new(struct invocation *invocation, struct input *input, const json_t *defaults);
+
+/* Adds the job found at the input's item_line. It may change the job. */
+void bulk_add(struct bulk *bulk, json_t *job);
+
+/* Submits the last jobs, and frees the bulk. */
+void bulk_finish(struct bulk *bulk);
+
+/* Fails with a message about a line of the input or, if line is 0, about all of it. */
+noreturn void bulk_fail(struct bulk *bulk, long line, const char *message);

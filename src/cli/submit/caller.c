@@ -1,0 +1,130 @@
+/* What a job inherits from whoever submits it: a directory, an environment and a parent. */
+#include "cli/submit/caller.h"
+
+#include "base/memory.h"
+#include "cli/client/reply.h"
+#include "cli/terminal/say.h"
+#include "job/bytes.h"
+#include "job/pool_spec.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+bool is_command(const json_t *job)
+{
+    return has_member(job, "argv") || has_member(job, "shell");
+}
+
+static json_t *environment(void)
+{
+    json_t *env = json_object();
+
+    for (char **entry = environ; *entry; entry++) {
+        const char *equals = strchr(*entry, '=');
+
+        if (!equals || equals == *entry)
+            continue;
+
+        char *name = must(strndup(*entry, equals - *entry));
+        json_object_set_new(env, name, bytes_to_json(equals + 1, strlen(equals + 1)));
+        free(name);
+    }
+    return env;
+}
+
+static json_t *directory(void)
+{
+    char *path = get_current_dir_name();
+
+    if (!path)
+        fail("cannot tell the present directory: %s", strerror(errno));
+
+    json_t *bytes = bytes_to_json(path, strlen(path));
+    free(path);
+    return bytes;
+}
+
+/* The job that this command is a part of, or NULL. Its variables can outlive it, in a shell. */
+static json_t *enclosing_job(struct client *client)
+{
+    const char *text = getenv("TASKPOOL_JOB_ID");
+
+    if (!text || !endpoint_is_inherited(&client->endpoint))
+        return NULL;
+
+    json_auto_t *id = type_id.read(text);
+    json_auto_t *job = NULL;
+
+    if (id)
+        job = client_insist_if_found(client, "get", json_pack("{sO}", "id", id));
+    return text_is(job, "state", "running") ? json_incref(job) : NULL;
+}
+
+/* The values that it holds are not its child's to use, unless the daemon grants them again. */
+static void drop_pool_variables(struct client *client, const json_t *parent, json_t *env)
+{
+    const json_t *grants = json_object_get(parent, "grants");
+
+    if (!json_object_size(grants))
+        return;
+
+    json_auto_t *status = client_insist(client, "status", NULL);
+    json_t *pool;
+    size_t i;
+
+    json_array_foreach(json_object_get(status, "pools"), i, pool) {
+        const struct pool_spec spec = {
+            .name = text_at(pool, "name"),
+            .env = json_string_value(json_object_get(pool, "env")),
+        };
+        char *variable = pool_spec_variable(&spec);
+
+        if (has_member(grants, spec.name))
+            json_object_del(env, variable);
+        free(variable);
+    }
+}
+
+void inherit_from_caller(struct invocation *invocation, json_t *job, bool for_commands)
+{
+    json_auto_t *parent = enclosing_job(&invocation->client);
+
+    if (parent && !has_member(job, "parent"))
+        json_object_set(job, "parent", json_object_get(parent, "id"));
+    if (!for_commands)
+        return;
+
+    json_auto_t *caller = json_pack("{so}", "cwd", directory());
+
+    if (!bool_at(invocation->options, "clean-env")) {
+        json_t *env = environment();
+
+        drop_pool_variables(&invocation->client, parent, env);
+        json_object_set_new(caller, "env", env);
+    }
+    inherit_from(caller, job);
+    json_object_update_missing(job, caller);
+}
+
+static void anchor_directory(const json_t *base, json_t *job)
+{
+    size_t size;
+    char *path = bytes_from_json(json_object_get(job, "cwd"), &size);
+
+    if (path && path[0] != '/' && strlen(path) == size) {
+        char *start = must(bytes_from_json(json_object_get(base, "cwd"), NULL));
+        char *whole = xasprintf("%s/%s", start, path);
+
+        json_object_set_new(job, "cwd", bytes_to_json(whole, strlen(whole)));
+        free(whole);
+        free(start);
+    }
+    free(path);
+}
+
+void inherit_from(const json_t *base, json_t *job)
+{
+    json_object_update_missing(json_object_get(job, "env"), json_object_get(base, "env"));
+    anchor_directory(base, job);
+}

@@ -1,0 +1,118 @@
+/* The flags that describe a job, for "run" and "submit". */
+#include "cli/submit/job_flags.h"
+
+#include "cli/client/reply.h"
+#include "cli/terminal/say.h"
+#include "job/bytes.h"
+#include "job/spec.h"
+
+static const struct flag actions[] = {
+    { "shell", "SCRIPT", &type_bytes, "shell", "Run this with /bin/sh -c" },
+    { "url", "URL", &type_text, "http.url", "Make an HTTP request" },
+    { "method", "METHOD", &type_text, "http.method", "Its method (GET, or POST with a body)" },
+    { "header", "HEADER", &type_header, "http.headers", "Add 'Name: value' to it", 'H' },
+    { "body", "TEXT", &type_bytes, "http.body", "Its body" },
+    { "body-file", "FILE", &type_contents, "http.body", "Its body, from a file or -" },
+    { "follow", .member = "http.follow", .help = "Follow its redirects" },
+    { "handler", "NAME", &type_text, "handler", "Call a function in the daemon" },
+    { "worker", "NAME", &type_text, "worker", "Call a function that workers serve" },
+    { "args", "JSON", &type_json, "args", "The arguments of the handler or worker" },
+};
+
+static const struct flag commands[] = {
+    { "cwd", "DIR", &type_bytes, "cwd", "Run in this directory, not the present one" },
+    { "env", "NAME=VALUE", &type_variable, "env", "Set a variable", 'e' },
+    { "clean-env", .help = "Do not pass on your environment" },
+    { "stdin", "FILE", &type_contents, "stdin", "Give it this file, or -, as input" },
+    { "on", "CLUSTER", &type_text, "on", "Run on this cluster" },
+};
+
+static const struct flag orders[] = {
+    { "name", "NAME", &type_text, "name", "Call it this", 'n' },
+    { "tag", "TAG", &type_item, "tags", "Add a label to select it by", 't' },
+    { "tags", "TAG,...", &type_list, "tags", "Add several labels" },
+    { "priority", "PRIORITY", &type_number_or_name, "priority",
+      "-1000 to 1000, high, normal or low", 'p' },
+    { "needs", "POOL[=N]", &type_needs, "needs", "Take units of pools, as in gpu=2,api" },
+    { "queue", "QUEUE", &type_text, "queue", "Run one at a time with the rest of this queue", 'q' },
+    { "after", "IDS", &type_ids, "after", "Wait for these jobs to succeed" },
+    { "after-any", "IDS", &type_ids, "after_any", "Wait for these jobs to end in any way" },
+    { "delay", "DURATION", &type_duration, "delay", "Wait this long" },
+    { "at", "TIME", &type_text, "at", "Wait until a time such as 2027-01-31T09:00:00Z" },
+    { "hold", .member = "hold", .help = "Wait for 'taskpool release'" },
+    { "mode", "MODE", &type_text, "mode", "post, dispatch or defer" },
+    { "parent", "ID", &type_id, "parent", "The running job that dispatches or defers it" },
+};
+
+static const struct flag attempts[] = {
+    { "timeout", "DURATION", &type_duration, "timeout", "End an attempt that takes this long" },
+    { "grace", "DURATION", &type_duration, "grace", "Time between SIGTERM and SIGKILL (10s)" },
+    { "retries", "N", &type_count, "retries", "Try up to N more times after a failure" },
+    { "backoff", "DURATION", &type_duration, "backoff", "Wait before a retry; it doubles (1s)" },
+    { "max-backoff", "DURATION", &type_duration, "max_backoff", "The longest such wait (5m)" },
+    { "dedupe", "TEXT", &type_text, "dedupe", "Reuse a job with this value that has yet to run" },
+    { "key", "TEXT", &type_text, "key", "Reuse any stored job with this value" },
+};
+
+const struct flag_group action_flags = FLAG_GROUP("In place of a command", actions);
+const struct flag_group command_flags = FLAG_GROUP("For commands", commands);
+const struct flag_group order_flags = FLAG_GROUP("Its name and its turn", orders);
+const struct flag_group attempt_flags = FLAG_GROUP("How long and how often", attempts);
+
+/* A relative directory is anchored later, so it is left out of the check. */
+static json_t *without_cwd(json_t *members)
+{
+    json_t *copy = json_copy(members);
+
+    if (has_member(copy, "cwd"))
+        json_object_set_new(copy, "cwd", json_string("/"));
+    return copy;
+}
+
+json_t *members_of(const struct invocation *invocation)
+{
+    json_t *members = json_copy(invocation->params);
+    json_auto_t *argv = json_array();
+
+    for (char **operand = invocation->operands; *operand; operand++)
+        json_array_append_new(argv, bytes_to_json(*operand, strlen(*operand)));
+    if (invocation->operand_count)
+        json_object_set(members, "argv", argv);
+
+    json_auto_t *checked = without_cwd(members);
+    struct job_spec spec;
+    struct problem problem;
+
+    if (spec_read_defaults(&spec, checked, &problem))
+        fail_usage("%s", problem.message);
+    return members;
+}
+
+json_t *job_of(const struct invocation *invocation)
+{
+    json_t *job = members_of(invocation);
+    json_auto_t *checked = without_cwd(job);
+    struct job_spec spec;
+    struct problem problem;
+
+    if (spec_read(&spec, checked, NULL, &problem) == 0)
+        return job;
+    if (strcmp(problem.field, "argv") == 0)
+        fail_verb_usage(invocation->verb, "give a command, --shell, --url, --handler or --worker");
+    fail_usage("%s", problem.message);
+}
+
+json_t *submit_job(struct client *client, json_t *job)
+{
+    if (has_member(job, "key"))
+        return client_insist(client, "submit", json_incref(job));
+
+    json_t *result = client_ask(client, "submit", json_incref(job));
+
+    if (result)
+        return result;
+    if (!client_is_in_doubt(client))
+        fail("%s", client_error(client));
+    say("%s", client_error(client));
+    fail("look in 'taskpool list' before you submit it again, or use --key");
+}

@@ -1,0 +1,183 @@
+/* The job that --each makes of a line: where {} may stand, and how the line takes its place. */
+#include "cli/submit/template.h"
+
+#include "base/memory.h"
+#include "cli/client/reply.h"
+#include "cli/submit/script.h"
+#include "cli/terminal/say.h"
+#include "job/bytes.h"
+
+#include <stdlib.h>
+
+#define MARK "{}"
+
+/* Each of these returns a new value, or NULL if the line is not fit for it. */
+typedef json_t *filler(json_t *value, const char *line);
+
+static bool has_mark(const json_t *value)
+{
+    char *text = bytes_from_json(value, NULL);
+    bool found = text && strstr(text, MARK);
+
+    free(text);
+    return found;
+}
+
+static json_t *fill_bytes(json_t *value, const char *line)
+{
+    size_t size;
+    char *text = must(bytes_from_json(value, &size));
+    char *filled;
+    size_t filled_size;
+    FILE *out = must(open_memstream(&filled, &filled_size));
+
+    for (size_t i = 0; i < size; i++) {
+        if (strncmp(text + i, MARK, strlen(MARK)) == 0) {
+            fputs(line, out);
+            i++;
+        } else {
+            fputc(text[i], out);
+        }
+    }
+    fclose(out);
+
+    json_t *result = bytes_to_json(must(filled), filled_size);
+    free(filled);
+    free(text);
+    return result;
+}
+
+static json_t *fill_text(json_t *value, const char *line)
+{
+    json_auto_t *filled = fill_bytes(value, line);
+
+    return json_is_string(filled) ? json_incref(filled) : NULL;
+}
+
+static json_t *fill_argv(json_t *argv, const char *line)
+{
+    json_t *filled = json_array();
+    json_t *argument;
+    size_t i;
+
+    json_array_foreach(argv, i, argument) {
+        json_array_append_new(filled, has_mark(argument) ? fill_bytes(argument, line)
+                                                         : json_incref(argument));
+    }
+    return filled;
+}
+
+static json_t *fill_shell(json_t *value, const char *line)
+{
+    char *script = must(bytes_from_json(value, NULL));
+    char *filled = script_with_line(script, line);
+    json_t *result = bytes_to_json(filled, strlen(filled));
+
+    free(filled);
+    free(script);
+    return result;
+}
+
+static json_t *fill_http(json_t *http, const char *line)
+{
+    json_auto_t *filled = json_copy(http);
+
+    if (has_member(http, "body"))
+        json_object_set_new(filled, "body", fill_bytes(json_object_get(http, "body"), line));
+    if (json_object_set_new(filled, "url", fill_text(json_object_get(http, "url"), line)) != 0)
+        return NULL;
+    return json_incref(filled);
+}
+
+/* In every string, at any depth. */
+static json_t *fill_args(json_t *value, const char *line)
+{
+    if (json_is_string(value))
+        return fill_text(value, line);
+
+    json_auto_t *filled = json_copy(value);
+    const char *key;
+    json_t *item;
+    size_t i;
+    int err = 0;
+
+    json_array_foreach(value, i, item)
+        err |= json_array_set_new(filled, i, fill_args(item, line));
+    json_object_foreach(value, key, item)
+        err |= json_object_set_new(filled, key, fill_args(item, line));
+    return err ? NULL : json_incref(filled);
+}
+
+static const struct place {
+    const char *member;
+    filler *fill;
+} places[] = {
+    { "argv", fill_argv }, { "shell", fill_shell }, { "http", fill_http },   { "args", fill_args },
+    { "name", fill_text }, { "queue", fill_text },  { "dedupe", fill_text }, { "key", fill_text },
+};
+
+static bool depends_on_line(json_t *value, filler *fill)
+{
+    json_auto_t *one = fill(value, "a");
+    json_auto_t *another = fill(value, "b");
+
+    return !json_equal(one, another);
+}
+
+/* A command with no mark gets the line as its last argument, and a function as its only one. */
+static void add_missing_mark(json_t *job)
+{
+    json_t *argv = json_object_get(job, "argv");
+    json_t *shell = json_object_get(job, "shell");
+    json_t *args = json_object_get(job, "args");
+
+    if (argv && !depends_on_line(argv, fill_argv))
+        json_array_append_new(argv, json_string(MARK));
+    if (shell && !has_mark(shell)) {
+        char *script = must(bytes_from_json(shell, NULL));
+        char *marked = xasprintf("%s " MARK, script);
+
+        json_object_set_new(job, "shell", bytes_to_json(marked, strlen(marked)));
+        free(marked);
+        free(script);
+    }
+
+    /* "--args {}" was read as JSON. */
+    bool no_args = !args || (json_is_object(args) && json_object_size(args) == 0);
+    if (no_args && (has_member(job, "handler") || has_member(job, "worker")))
+        json_object_set_new(job, "args", json_string(MARK));
+}
+
+json_t *template_take(json_t *job)
+{
+    json_t *template = json_object();
+
+    add_missing_mark(job);
+    for (const struct place *place = places; place < places + ARRAY_LEN(places); place++) {
+        json_t *value = json_object_get(job, place->member);
+
+        if (value && depends_on_line(value, place->fill)) {
+            json_object_set(template, place->member, value);
+            json_object_del(job, place->member);
+        }
+    }
+    if (json_object_size(template) == 0)
+        fail_usage("with --each, put " MARK " where the line belongs, as in --url " MARK);
+    return template;
+}
+
+int template_fill(json_t *template, const char *line, json_t **job, struct problem *problem)
+{
+    json_auto_t *filled = json_object();
+
+    for (const struct place *place = places; place < places + ARRAY_LEN(places); place++) {
+        json_t *value = json_object_get(template, place->member);
+
+        if (value && json_object_set_new(filled, place->member, place->fill(value, line)) != 0)
+            return problem_field(problem, place->member,
+                                 "the line is not UTF-8, as it must be to stand in %s",
+                                 place->member);
+    }
+    *job = json_incref(filled);
+    return 0;
+}

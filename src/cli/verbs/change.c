@@ -1,0 +1,144 @@
+/* taskpool cancel, retry, hold, release, update and remove: each is the method of its name. */
+#include "cli/args/selection.h"
+#include "cli/client/reply.h"
+#include "cli/terminal/say.h"
+#include "cli/view/describe.h"
+
+#include <stdlib.h>
+
+static void say_why_not(struct invocation *invocation, json_int_t id, const char *applies_to)
+{
+    if (id) {
+        json_auto_t *job = client_call(&invocation->client, "get", json_pack("{sI}", "id", id));
+        char *sentence = sentence_of(job);
+
+        say("%s", sentence);
+        free(sentence);
+    }
+    say("%s applies to jobs that %s", invocation->verb->name, applies_to);
+}
+
+static int change(struct invocation *invocation, const char *done, const char *applies_to)
+{
+    const struct verb *verb = invocation->verb;
+    json_auto_t *params = selector_of(invocation);
+    json_int_t id = selector_single_id(params);
+
+    if (json_object_size(params) == 0)
+        fail_verb_usage(verb, "say which jobs to %s: ids, flags that choose them, or --all",
+                        verb->name);
+    json_object_set(params, "priority", json_object_get(invocation->options, "priority"));
+
+    json_auto_t *result = client_call(&invocation->client, verb->name, json_incref(params));
+    json_int_t count = int_at(result, "count");
+
+    if (invocation->json) {
+        print_json(result);
+        return EXIT_SUCCESS;
+    }
+    printf("%s %lld job%s\n", done, count, plural(count));
+    if (count == 0)
+        say_why_not(invocation, id, applies_to);
+    return EXIT_SUCCESS;
+}
+
+static int cancel(struct invocation *invocation)
+{
+    return change(invocation, "cancelled", "wait or run");
+}
+
+static int retry(struct invocation *invocation)
+{
+    return change(invocation, "retried", "failed, or were cancelled or skipped");
+}
+
+static int hold(struct invocation *invocation)
+{
+    return change(invocation, "held", "wait, and are not yet held");
+}
+
+static int release(struct invocation *invocation)
+{
+    return change(invocation, "released", "are held");
+}
+
+static int update(struct invocation *invocation)
+{
+    if (!has_member(invocation->options, "priority"))
+        fail_verb_usage(invocation->verb, "update needs --priority");
+    return change(invocation, "updated", "wait");
+}
+
+static int remove_jobs(struct invocation *invocation)
+{
+    return change(invocation, "removed", "have ended");
+}
+
+static const struct flag all[] = {
+    { "all", .member = "all", .letter = 'a', .help = "All your jobs" },
+};
+
+static const struct flag updates[] = {
+    { "priority", "PRIORITY", &type_number_or_name, .letter = 'p',
+      .help = "-1000 to 1000, high, normal or low" },
+};
+
+static const struct flag_group all_flags = FLAG_GROUP("Or", all);
+static const struct flag_group update_flags = FLAG_GROUP("What to change", updates);
+
+#define CHANGES_JOBS                                                                               \
+    .usage = "[ID...] [FLAG...]", .operands = OPERANDS_IDS,                                        \
+    .groups = { &selector_flags, &all_flags }
+
+const struct verb verb_cancel = {
+    .name = "cancel",
+    .summary = "Stop jobs that wait or run",
+    .about = "A running command gets SIGTERM, and SIGKILL after its grace.",
+    .examples = "taskpool cancel 41 50-59\n"
+                "taskpool cancel --tag nightly --state waiting",
+    .run = cancel,
+    CHANGES_JOBS,
+};
+
+const struct verb verb_retry = {
+    .name = "retry",
+    .summary = "Run failed, cancelled or skipped jobs again",
+    .about = "They keep their ids, and what was skipped because of them waits again too.",
+    .examples = "taskpool retry --state failed",
+    .run = retry,
+    CHANGES_JOBS,
+};
+
+const struct verb verb_hold = {
+    .name = "hold",
+    .summary = "Keep waiting jobs from starting",
+    .examples = "taskpool hold --pool gpu",
+    .run = hold,
+    CHANGES_JOBS,
+};
+
+const struct verb verb_release = {
+    .name = "release",
+    .summary = "Let held jobs start",
+    .examples = "taskpool release 43",
+    .run = release,
+    CHANGES_JOBS,
+};
+
+const struct verb verb_update = {
+    .name = "update",
+    .usage = "--priority PRIORITY [ID...] [FLAG...]",
+    .summary = "Change the priority of waiting jobs",
+    .examples = "taskpool update 43 -p high",
+    .operands = OPERANDS_IDS,
+    .groups = { &update_flags, &selector_flags, &all_flags },
+    .run = update,
+};
+
+const struct verb verb_remove = {
+    .name = "remove",
+    .summary = "Delete ended jobs and their output",
+    .examples = "taskpool remove --state failed,skipped",
+    .run = remove_jobs,
+    CHANGES_JOBS,
+};

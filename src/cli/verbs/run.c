@@ -1,0 +1,91 @@
+/* taskpool run: a job that behaves like a command in the foreground. */
+#include "cli/client/interrupt.h"
+#include "cli/client/reply.h"
+#include "cli/submit/caller.h"
+#include "cli/submit/job_flags.h"
+#include "cli/terminal/say.h"
+#include "cli/view/follow.h"
+
+#include <signal.h>
+#include <stdlib.h>
+
+#define TAIL_BYTES (64 << 10)
+
+/* Makes the job what the method "run" returns. */
+static void add_output(struct client *client, json_t *job)
+{
+    for (int i = 0; i < STREAM_COUNT; i++) {
+        json_t *params = json_pack("{sI ss si}", "id", int_at(job, "id"), "stream", stream_names[i],
+                                   "offset", -TAIL_BYTES);
+        json_auto_t *log = client_insist(client, "log", params);
+
+        json_object_set(job, stream_names[i], json_object_get(log, "data"));
+    }
+}
+
+static json_t *job_to_run(struct invocation *invocation)
+{
+    json_t *job = job_of(invocation);
+
+    inherit_from_caller(invocation, job, is_command(job));
+    if (has_member(job, "parent") && text_is(job, "mode", "defer"))
+        fail_usage("a deferred job starts only when its parent has ended; use 'taskpool submit'");
+    if (has_member(job, "parent") && !has_member(job, "mode"))
+        json_object_set_new(job, "mode", json_string("dispatch"));
+    return job;
+}
+
+static struct follow start(struct invocation *invocation)
+{
+    struct client *client = &invocation->client;
+    json_auto_t *spec = job_to_run(invocation);
+
+    interrupt_catch();
+    json_auto_t *result = submit_job(client, spec);
+    struct follow follow = { .id = int_at(result, "id"), .attempt = 1, .deadline_us = NEVER };
+
+    if (bool_at(result, "duplicate")) {
+        json_auto_t *job = client_insist(client, "get", json_pack("{sI}", "id", follow.id));
+
+        follow.attempt = attempt_to_follow(job);
+    }
+    if (!invocation->json) {
+        follow.outputs[STREAM_STDOUT] = output_to(stdout, STREAM_STDOUT);
+        follow.outputs[STREAM_STDERR] = output_to(stderr, STREAM_STDERR);
+    }
+    return follow;
+}
+
+static int run(struct invocation *invocation)
+{
+    struct follow follow = start(invocation);
+    json_auto_t *job = follow_job(&invocation->client, &follow);
+
+    if (invocation->json) {
+        add_output(&invocation->client, job);
+        print_json(job);
+    } else if (has_member(job, "result")) {
+        print_json(json_object_get(job, "result"));
+    }
+    if (bool_at(job, "truncated"))
+        say("some of the output of job %lld was not kept", follow.id);
+
+    /* A closed pipe, as after "| head", is nothing to remark on. */
+    int code = interrupt_signal() == SIGPIPE ? EXIT_FAILURE : exit_as(job);
+    interrupt_release();
+    return code;
+}
+
+const struct verb verb_run = {
+    .name = "run",
+    .usage = "[FLAG...] [--] [COMMAND [ARGUMENT...]]",
+    .summary = "Run a job, show its output, and exit as it did",
+    .about = "Ctrl-C cancels the job. The exit code is the job's, 128 + its signal, 124 if it\n"
+             "timed out, 127 or 126 if it could not start, and 125 if taskpool itself failed.",
+    .examples = "taskpool run -- make -j4\n"
+                "taskpool run --needs gpu --timeout 1h -- python train.py",
+    .operands = OPERANDS_COMMAND,
+    .groups = { &action_flags, &command_flags, &order_flags, &attempt_flags },
+    .exits_as_job = true,
+    .run = run,
+};

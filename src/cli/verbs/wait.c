@@ -1,0 +1,148 @@
+/* taskpool wait: for one job, for several, or for all of the caller's. */
+#include "cli/args/selection.h"
+#include "cli/client/reply.h"
+#include "cli/terminal/say.h"
+#include "cli/view/describe.h"
+#include "cli/view/follow.h"
+#include "cli/view/progress.h"
+
+#include <stdlib.h>
+#include <sys/param.h>
+#include <unistd.h>
+
+#define TICK_US (500 * MILLISECOND)
+#define JOBS_NAMED 10
+
+static int wait_for_one(struct invocation *invocation, json_int_t id, int64_t deadline_us)
+{
+    struct follow follow = { .id = id, .deadline_us = deadline_us };
+    json_auto_t *job = follow_job(&invocation->client, &follow);
+
+    if (invocation->json)
+        print_json(job);
+    return exit_as(job);
+}
+
+static json_t *counts_by(struct client *client, json_t *selector, int64_t until_us,
+                         int64_t deadline_us)
+{
+    for (;;) {
+        json_t *params = json_copy(selector);
+
+        if (until_us != NEVER)
+            json_object_set_new(params, "timeout", seconds_until(until_us));
+
+        json_t *counts = client_ask(client, "wait_all", params);
+        if (counts)
+            return counts;
+        if (!client_error_is(client, "unavailable"))
+            fail("%s", client_error(client));
+        client_reconnect(client, deadline_us);
+    }
+}
+
+static json_t *final_counts(struct client *client, json_t *selector, int64_t deadline_us)
+{
+    struct progress progress = { 0 };
+    int64_t until_us = isatty(STDERR_FILENO) ? 0 : deadline_us;
+
+    for (;;) {
+        json_t *counts = counts_by(client, selector, until_us, deadline_us);
+
+        if (!unfinished_in(counts) || until_us == deadline_us) {
+            ticker_clear();
+            return counts;
+        }
+        progress_show(&progress, counts);
+        json_decref(counts);
+        until_us = MIN(clock_mono_us() + TICK_US, deadline_us);
+    }
+}
+
+/* Names the newest of the chosen jobs that are in a state, and counts the rest. */
+static void name_jobs(struct client *client, json_t *selector, enum job_state state,
+                      json_int_t count)
+{
+    json_t *params = json_copy(selector);
+
+    json_object_update_new(
+        params, json_pack("{ss si}", "state", job_state_names[state], "limit", JOBS_NAMED));
+
+    json_auto_t *page = client_insist(client, "list", params);
+    const json_t *jobs = json_object_get(page, "jobs");
+
+    for (size_t i = json_array_size(jobs); i > 0; i--, count--) {
+        char *sentence = sentence_of(json_array_get(jobs, i - 1));
+
+        say("%s", sentence);
+        free(sentence);
+    }
+    if (count > 0)
+        say("%lld more %s: taskpool list --state %s", count, job_state_names[state],
+            job_state_names[state]);
+}
+
+static int wait_for_many(struct invocation *invocation, json_t *selector, int64_t deadline_us)
+{
+    struct client *client = &invocation->client;
+    bool bare = json_object_size(selector) == 0;
+    int code = EXIT_SUCCESS;
+
+    selector_default_to_caller(selector);
+
+    json_auto_t *counts = final_counts(client, selector, deadline_us);
+    if (invocation->json)
+        print_json(counts);
+    if (unfinished_in(counts)) {
+        say("the time ran out with %lld running and %lld waiting", int_at(counts, "running"),
+            int_at(counts, "waiting"));
+        return EXIT_TIMEOUT;
+    }
+    if (!bare && !ended_in(counts))
+        say("no job matches");
+
+    for (int state = JOB_FAILED; state < JOB_STATE_COUNT; state++) {
+        json_int_t count = int_at(counts, job_state_names[state]);
+
+        if (count && !(bare && state == JOB_CANCELLED)) {
+            name_jobs(client, selector, state, count);
+            code = EXIT_FAILURE;
+        }
+    }
+    return code;
+}
+
+static int wait_for_jobs(struct invocation *invocation)
+{
+    json_auto_t *selector = selector_of(invocation);
+    json_int_t id = selector_single_id(selector);
+    int64_t timeout_us, deadline_us = NEVER;
+
+    if (duration_from_json(json_object_get(invocation->options, "timeout"), &timeout_us) == 0)
+        deadline_us = clock_mono_us() + timeout_us;
+    if (id)
+        return wait_for_one(invocation, id, deadline_us);
+    return wait_for_many(invocation, selector, deadline_us);
+}
+
+static const struct flag flags[] = {
+    { "timeout", "DURATION", &type_duration, .help = "Give up after this long, and exit with 124" },
+};
+
+static const struct flag_group wait_flags = FLAG_GROUP("Flags", flags);
+
+const struct verb verb_wait = {
+    .name = "wait",
+    .usage = "[ID...] [FLAG...]",
+    .summary = "Wait for jobs to end",
+    .about = "For one id it exits as the job did; for several, with 0 only if all succeeded.\n"
+             "Alone, it waits for all your jobs, and fails if any stored one failed or was\n"
+             "skipped; 'taskpool remove' forgets those.",
+    .examples = "taskpool wait\n"
+                "taskpool wait 41\n"
+                "taskpool wait --tag nightly --timeout 2h",
+    .operands = OPERANDS_IDS,
+    .groups = { &wait_flags, &selector_flags },
+    .exits_as_job = true,
+    .run = wait_for_jobs,
+};

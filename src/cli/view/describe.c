@@ -1,0 +1,238 @@
+/* A job as the daemon reports it, put into words. */
+#include "cli/view/describe.h"
+
+#include "base/memory.h"
+#include "cli/client/reply.h"
+#include "cli/terminal/safe_text.h"
+
+#include <pwd.h>
+#include <stdarg.h>
+#include <stdlib.h>
+#include <sys/param.h>
+#include <unistd.h>
+
+#define TITLE_LABEL_WIDTH 32
+
+int64_t time_at(const json_t *object, const char *key)
+{
+    int64_t wall_us;
+
+    return time_parse(text_at(object, key), &wall_us) == 0 ? wall_us : 0;
+}
+
+int64_t duration_at(const json_t *object, const char *key)
+{
+    return (int64_t)(json_number_value(json_object_get(object, key)) * SECOND);
+}
+
+json_t *seconds_until(int64_t deadline_us)
+{
+    return json_real((double)MAX(deadline_us - clock_mono_us(), 0) / SECOND);
+}
+
+enum job_state state_of(const json_t *job)
+{
+    int state = name_index(text_at(job, "state"), job_state_names, JOB_STATE_COUNT);
+
+    return state < 0 ? JOB_WAITING : (enum job_state)state;
+}
+
+enum style state_style(enum job_state state)
+{
+    static const enum style styles[JOB_STATE_COUNT] = {
+        [JOB_WAITING] = STYLE_WARN, [JOB_RUNNING] = STYLE_BUSY,  [JOB_SUCCEEDED] = STYLE_GOOD,
+        [JOB_FAILED] = STYLE_BAD,   [JOB_CANCELLED] = STYLE_DIM, [JOB_SKIPPED] = STYLE_DIM,
+    };
+
+    return styles[state];
+}
+
+const char *label_of(const json_t *job)
+{
+    return text_at(job, has_member(job, "name") ? "name" : "summary");
+}
+
+char *title_of(const json_t *job)
+{
+    if (!*label_of(job))
+        return xasprintf("job %lld (%s's)", int_at(job, "id"), text_at(job, "user"));
+
+    char *label = safe_text(label_of(job), TITLE_LABEL_WIDTH);
+    char *title = xasprintf("job %lld (%s)", int_at(job, "id"), label);
+
+    free(label);
+    return title;
+}
+
+const char *elapsed_of(const json_t *job, char text[UNITS_TEXT_SIZE])
+{
+    enum job_state state = state_of(job);
+    int64_t from_us = time_at(job, state == JOB_WAITING ? "submitted_at" : "started_at");
+    int64_t to_us = job_state_is_ended(state) ? time_at(job, "finished_at") : clock_wall_us();
+
+    return from_us ? duration_format(MAX(to_us - from_us, 0), text) : "-";
+}
+
+void append(char **text, const char *separator, const char *format, ...)
+{
+    va_list list;
+
+    va_start(list, format);
+    char *part = xvasprintf(format, list);
+    va_end(list);
+
+    char *joined = xasprintf("%s%s%s", *text, **text && *part ? separator : "", part);
+    free(part);
+    free(*text);
+    *text = joined;
+}
+
+/* A string, a number, or an array of them. */
+static char *join_items(const json_t *value)
+{
+    size_t count = json_is_array(value) ? json_array_size(value) : 1;
+    char *text = xstrdup("");
+
+    for (size_t i = 0; i < count; i++) {
+        const json_t *item = json_is_array(value) ? json_array_get(value, i) : value;
+
+        if (json_is_string(item))
+            append(&text, ",", "%s", json_string_value(item));
+        else if (json_is_number(item))
+            append(&text, ",", "%.15g", json_number_value(item));
+    }
+    return text;
+}
+
+char *join_values(const json_t *value)
+{
+    char *text = join_items(value);
+    const char *key;
+    json_t *member;
+
+    json_object_foreach((json_t *)value, key, member) {
+        char *items = join_items(member);
+
+        append(&text, "; ", "%s %s", key, items);
+        free(items);
+    }
+    return text;
+}
+
+bool is_pending_on_cluster(const json_t *job)
+{
+    return state_of(job) == JOB_RUNNING && has_member(job, "cluster") &&
+           !has_member(json_object_get(job, "cluster"), "node");
+}
+
+char *cluster_of(const json_t *job)
+{
+    const json_t *cluster = json_object_get(job, "cluster");
+    char *id = join_items(json_object_get(cluster, "id"));
+    char *text = xstrdup(text_at(cluster, "name"));
+
+    if (*id)
+        append(&text, ": ", "Slurm job %s", id);
+    if (has_member(cluster, "node"))
+        append(&text, ", ", "node %s", text_at(cluster, "node"));
+    if (has_member(cluster, "reason"))
+        append(&text, ", ", "pending: %s", text_at(cluster, "reason"));
+    free(id);
+    return text;
+}
+
+static char *running_detail(const json_t *job)
+{
+    char *text = cluster_of(job);
+    char *grants = join_values(json_object_get(job, "grants"));
+
+    append(&text, "; ", "%s", grants);
+    if (has_member(job, "queue"))
+        append(&text, "; ", "in %s", text_at(job, "queue"));
+    if (int_at(job, "attempts") > 1)
+        append(&text, "; ", "attempt %lld", int_at(job, "attempts"));
+    free(grants);
+    return text;
+}
+
+char *detail_of(const json_t *job)
+{
+    if (state_of(job) == JOB_WAITING)
+        return xstrdup(text_at(json_object_get(job, "reason"), "text"));
+    if (state_of(job) == JOB_RUNNING)
+        return running_detail(job);
+
+    char *text = xstrdup(text_at(json_object_get(job, "error"), "message"));
+    if (!*text && has_member(job, "http_status"))
+        append(&text, "; ", "HTTP %lld", int_at(job, "http_status"));
+    if (int_at(job, "attempts") > 1)
+        append(&text, "; ", "%lld attempts", int_at(job, "attempts"));
+    return text;
+}
+
+char *sentence_of(const json_t *job)
+{
+    static const char *const phrases[JOB_STATE_COUNT] = {
+        [JOB_WAITING] = "has waited",      [JOB_RUNNING] = "has been running for",
+        [JOB_SUCCEEDED] = "succeeded",     [JOB_FAILED] = "failed",
+        [JOB_CANCELLED] = "was cancelled", [JOB_SKIPPED] = "was skipped",
+    };
+    char elapsed[UNITS_TEXT_SIZE];
+    char *text = title_of(job);
+    char *detail = detail_of(job);
+
+    append(&text, " ", "%s", phrases[state_of(job)]);
+    if (!job_state_is_ended(state_of(job)))
+        append(&text, " ", "%s", elapsed_of(job, elapsed));
+    append(&text, ": ", "%s", detail);
+    free(detail);
+    return text;
+}
+
+static bool all_are_the_callers(const json_t *jobs)
+{
+    const struct passwd *caller = getpwuid(geteuid());
+
+    for (size_t i = 0; i < json_array_size(jobs); i++) {
+        if (!caller || !text_is(json_array_get(jobs, i), "user", caller->pw_name))
+            return false;
+    }
+    return true;
+}
+
+static bool any_has_priority(const json_t *jobs)
+{
+    for (size_t i = 0; i < json_array_size(jobs); i++) {
+        if (int_at(json_array_get(jobs, i), "priority"))
+            return true;
+    }
+    return false;
+}
+
+struct grid job_grid(const json_t *jobs, bool hints)
+{
+    static const struct column columns[] = {
+        { "ID" }, { "USER", 1 }, { "STATE" }, { "PRI" }, { "TIME" }, { "NAME", 1 }, { "DETAIL", 3 },
+    };
+    struct grid grid = GRID_OF(columns);
+    bool users = !all_are_the_callers(jobs);
+    bool priorities = any_has_priority(jobs);
+
+    for (size_t i = 0; i < json_array_size(jobs); i++) {
+        const json_t *job = json_array_get(jobs, i);
+        char elapsed[UNITS_TEXT_SIZE];
+        char *detail = detail_of(job);
+
+        if (hints && state_of(job) == JOB_FAILED)
+            append(&detail, "; ", "see: taskpool log %lld", int_at(job, "id"));
+        grid_add(&grid, STYLE_PLAIN, "%lld", int_at(job, "id"));
+        grid_add(&grid, STYLE_PLAIN, "%s", users ? text_at(job, "user") : "");
+        grid_add(&grid, state_style(state_of(job)), "%s", text_at(job, "state"));
+        grid_take(&grid, STYLE_PLAIN,
+                  priorities ? xasprintf("%lld", int_at(job, "priority")) : xstrdup(""));
+        grid_add(&grid, STYLE_PLAIN, "%s", elapsed_of(job, elapsed));
+        grid_add(&grid, STYLE_PLAIN, "%s", label_of(job));
+        grid_take(&grid, STYLE_PLAIN, detail);
+    }
+    return grid;
+}

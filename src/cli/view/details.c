@@ -1,0 +1,184 @@
+/* Words all that is known of a job, and of each of its attempts. */
+#include "cli/view/details.h"
+
+#include "base/memory.h"
+#include "cli/client/reply.h"
+#include "cli/view/describe.h"
+
+#include <stdlib.h>
+#include <time.h>
+
+#define VALUE_COLUMN 13
+
+/* Each of these puts a member of a job or an attempt into words, or gives "". */
+typedef char *wording(const json_t *object, const char *member);
+
+static char *as_value(const json_t *object, const char *member)
+{
+    return join_values(json_object_get(object, member));
+}
+
+static char *as_json(const json_t *object, const char *member)
+{
+    if (!has_member(object, member))
+        return xstrdup("");
+    return must(
+        json_dumps(json_object_get(object, member), JSON_ENCODE_ANY | JSON_REAL_PRECISION(15)));
+}
+
+static char *as_time(const json_t *object, const char *member)
+{
+    time_t seconds = time_at(object, member) / SECOND;
+    char text[UNITS_TEXT_SIZE] = "";
+    struct tm fields;
+
+    if (seconds)
+        strftime(text, sizeof text, "%F %T", localtime_r(&seconds, &fields));
+    return xstrdup(text);
+}
+
+static char *as_time_ago(const json_t *object, const char *member)
+{
+    char *text = as_time(object, member);
+    char ago[UNITS_TEXT_SIZE];
+
+    if (*text)
+        append(&text, ", ", "%s ago",
+               duration_format(clock_wall_us() - time_at(object, member), ago));
+    return text;
+}
+
+static char *as_time_taken(const json_t *object, const char *member)
+{
+    int64_t from_us = time_at(object, member);
+    int64_t to_us = time_at(object, "finished_at");
+    char text[UNITS_TEXT_SIZE];
+
+    return xstrdup(from_us ? duration_format((to_us ? to_us : clock_wall_us()) - from_us, text)
+                           : "");
+}
+
+static char *as_usage(const json_t *object, const char *member)
+{
+    const json_t *usage = json_object_get(object, member);
+    char cpu[UNITS_TEXT_SIZE];
+
+    if (!has_member(object, member))
+        return xstrdup("");
+    return xasprintf("%s of CPU, %.1f MiB", duration_format(duration_at(usage, "cpu"), cpu),
+                     (double)int_at(usage, "max_rss") / (1 << 20));
+}
+
+static char *as_priority(const json_t *job, const char *member)
+{
+    char *text = as_value(job, member);
+
+    if (has_member(job, "executor"))
+        append(&text, " ", "(%s)", text_at(job, "executor"));
+    return text;
+}
+
+static char *as_mode(const json_t *job, const char *member)
+{
+    return xstrdup(text_is(job, member, "post") ? "" : text_at(job, member));
+}
+
+static char *as_cluster(const json_t *object, const char *member)
+{
+    (void)member;
+    return cluster_of(object);
+}
+
+static char *as_outcome(const json_t *attempt, const char *member)
+{
+    if (has_member(attempt, member))
+        return xstrdup(text_at(json_object_get(attempt, member), "message"));
+    return xstrdup("");
+}
+
+static char *as_loss(const json_t *job, const char *member)
+{
+    return xstrdup(bool_at(job, member) ? "some of it was not kept" : "");
+}
+
+static const struct fact {
+    const char *title;
+    const char *member;
+    wording *word;
+} facts[] = {
+    { "User", "user", as_value },
+    { "Priority", "priority", as_priority },
+    { "Needs", "needs", as_value },
+    { "Granted", "grants", as_value },
+    { "Queue", "queue", as_value },
+    { "Tags", "tags", as_value },
+    { "Mode", "mode", as_mode },
+    { "Parent", "parent", as_value },
+    { "Cluster", "cluster", as_cluster },
+    { "Submitted", "submitted_at", as_time_ago },
+    { "Started", "started_at", as_time_ago },
+    { "Finished", "finished_at", as_time_ago },
+    { "Time", "started_at", as_time_taken },
+    { "Used", "usage", as_usage },
+    { "Exit code", "exit_code", as_value },
+    { "HTTP status", "http_status", as_value },
+    { "Result", "result", as_json },
+    { "Output", "truncated", as_loss },
+    { "Spec", "spec", as_json },
+};
+
+/* Takes value over, and frees it. */
+static void print_fact(struct screen *screen, const char *title, enum style style, char *value)
+{
+    if (*value) {
+        screen_pad(screen, VALUE_COLUMN - (int)strlen(title) - 1);
+        screen_print(screen, STYLE_DIM, "%s: ", title);
+        screen_line(screen, style, "%s", value);
+    }
+    free(value);
+}
+
+static void print_history(struct screen *screen, const json_t *history)
+{
+    static const struct column columns[] = {
+        { "ATTEMPT" }, { "STARTED" }, { "TIME" }, { "USED", 2 }, { "CLUSTER", 1 }, { "ERROR", 3 },
+    };
+    struct grid grid = GRID_OF(columns);
+    json_t *attempt;
+    size_t i;
+
+    json_array_foreach(history, i, attempt) {
+        grid_take(&grid, STYLE_PLAIN, as_value(attempt, "attempt"));
+        grid_take(&grid, STYLE_PLAIN, as_time(attempt, "started_at"));
+        grid_take(&grid, STYLE_PLAIN, as_time_taken(attempt, "started_at"));
+        grid_take(&grid, STYLE_PLAIN, as_usage(attempt, "usage"));
+        grid_take(&grid, STYLE_PLAIN, cluster_of(attempt));
+        grid_take(&grid, STYLE_BAD, as_outcome(attempt, "error"));
+    }
+    screen_newline(screen);
+    grid_flush(&grid, screen, true);
+}
+
+void print_details(struct screen *screen, const json_t *job)
+{
+    static const char *const kinds[KIND_COUNT] = { "Command", "Request", "Handler", "Worker" };
+    int kind = name_index(text_at(job, "kind"), job_kind_names, KIND_COUNT);
+    const json_t *history = json_object_get(job, "history");
+    char *title = title_of(job);
+    char *state = xstrdup(text_at(job, "state"));
+    char *detail = detail_of(job);
+
+    append(&state, ": ", "%s", detail);
+    screen_line(screen, STYLE_BOLD, "%s", title);
+    print_fact(screen, "State", state_style(state_of(job)), state);
+    print_fact(screen, "Name", STYLE_PLAIN, as_value(job, "name"));
+    print_fact(screen, kind < 0 ? "Job" : kinds[kind], STYLE_PLAIN, as_value(job, "summary"));
+    for (const struct fact *fact = facts; fact < facts + ARRAY_LEN(facts); fact++)
+        print_fact(screen, fact->title, STYLE_PLAIN, fact->word(job, fact->member));
+
+    /* The facts above are those of the last attempt, unless the job waits again. */
+    if (json_array_size(history) > (state_of(job) == JOB_WAITING ? 0 : 1))
+        print_history(screen, history);
+    free(detail);
+    free(title);
+}

@@ -1,0 +1,234 @@
+/* Stays with one job until it ends. A "wait" and a "log" for each stream are all open at once. */
+#include "cli/view/follow.h"
+
+#include "cli/client/interrupt.h"
+#include "cli/client/reply.h"
+#include "cli/terminal/say.h"
+#include "cli/view/describe.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <sys/param.h>
+#include <unistd.h>
+
+#define LOOK_US (500 * MILLISECOND)
+
+/* A job that ends this soon has its output read once, afterwards: following it costs as much as
+ * running it. */
+#define EARLY_US (10 * MILLISECOND)
+
+#define EXIT_BY_SIGNAL 128
+
+struct follower {
+    struct client *client;
+    struct follow *follow;
+    json_t *ended; /* the result of "wait" */
+    json_int_t announced_attempt;
+    bool read_all[STREAM_COUNT]; /* of the present attempt */
+    bool is_early;               /* until the first look */
+    int64_t look_us;             /* when next to look at the job, for the ticker */
+
+    /* The ids of requests made on this connection, or 0. */
+    struct requests {
+        json_int_t wait, look, cancel, logs[STREAM_COUNT];
+    } requests;
+};
+
+json_int_t attempt_to_follow(const json_t *job)
+{
+    return MAX(int_at(job, "attempts") + (state_of(job) == JOB_WAITING), 1);
+}
+
+static bool shows_output(const struct follow *follow)
+{
+    return follow->outputs[STREAM_STDOUT].file || follow->outputs[STREAM_STDERR].file;
+}
+
+static json_t *wait_params(const struct follow *follow)
+{
+    json_t *params = json_pack("{sI}", "id", follow->id);
+
+    if (follow->deadline_us != NEVER)
+        json_object_set_new(params, "timeout", seconds_until(follow->deadline_us));
+    return params;
+}
+
+static void make_requests(struct follower *follower)
+{
+    struct client *client = follower->client;
+    const struct follow *follow = follower->follow;
+    struct requests *requests = &follower->requests;
+
+    if (interrupt_signal() && !requests->cancel)
+        requests->cancel = client_send(client, "cancel", json_pack("{s[I]}", "ids", follow->id));
+    if (!follower->ended && !requests->wait)
+        requests->wait = client_send(client, "wait", wait_params(follow));
+
+    for (int i = 0; i < STREAM_COUNT && (follower->ended || !follower->is_early); i++) {
+        if (!follow->outputs[i].file || follower->read_all[i] || requests->logs[i])
+            continue;
+
+        json_t *params = output_params(&follow->outputs[i], follow->id, follow->attempt);
+        json_object_set_new(params, "follow", json_true());
+        requests->logs[i] = client_send(client, "log", params);
+    }
+}
+
+static void look(struct follower *follower)
+{
+    bool was_early = follower->is_early;
+
+    follower->is_early = false;
+    follower->look_us = isatty(STDERR_FILENO) ? clock_mono_us() + LOOK_US : NEVER;
+    if (!was_early && ticker_is_visible())
+        follower->requests.look =
+            client_send(follower->client, "get", json_pack("{sI}", "id", follower->follow->id));
+}
+
+static void on_look(const struct follower *follower, const json_t *job)
+{
+    bool waits = state_of(job) == JOB_WAITING || is_pending_on_cluster(job);
+    char *sentence = sentence_of(job);
+
+    if (interrupt_signal())
+        ticker_show("Cancelling job %lld. Ctrl-C again stops waiting for it.", int_at(job, "id"));
+    else if (waits || !shows_output(follower->follow))
+        ticker_show("%s", sentence);
+    else
+        ticker_clear();
+    free(sentence);
+}
+
+static bool has_read_all(const struct follower *follower)
+{
+    for (int i = 0; i < STREAM_COUNT; i++) {
+        if (follower->follow->outputs[i].file && !follower->read_all[i])
+            return false;
+    }
+    return true;
+}
+
+static void on_log(struct follower *follower, enum stream stream, json_t *result)
+{
+    struct follow *follow = follower->follow;
+
+    /* The job has ended without this attempt, as "wait" is about to say. */
+    if (int_at(result, "attempt") != follow->attempt)
+        return;
+
+    if (follower->announced_attempt != follow->attempt)
+        say("job %lld, attempt %lld:", follow->id, follow->attempt);
+    follower->announced_attempt = follow->attempt;
+    output_write(&follow->outputs[stream], follow->id, result);
+    follower->requests.logs[stream] = 0;
+    follower->read_all[stream] = bool_at(result, "eof");
+    if (!has_read_all(follower))
+        return;
+
+    for (int i = 0; i < STREAM_COUNT; i++) {
+        output_end(&follow->outputs[i]);
+        follower->read_all[i] = false;
+    }
+    follow->attempt++;
+}
+
+static void reconnect(struct follower *follower)
+{
+    client_reconnect(follower->client, follower->follow->deadline_us);
+    follower->requests = (struct requests){ 0 };
+}
+
+static void on_reply(struct follower *follower, json_t *reply)
+{
+    struct client *client = follower->client;
+    const struct requests *requests = &follower->requests;
+    json_int_t request = int_at(reply, "id");
+    json_t *result = client_result(client, reply);
+
+    if (!result && client_error_is(client, "unavailable")) {
+        reconnect(follower);
+    } else if (!result) {
+        /* A later attempt is asked for before it is known whether there will be one. */
+        bool was_a_guess = follower->announced_attempt != follower->follow->attempt &&
+                           request != requests->wait && !follower->ended;
+
+        if (!was_a_guess)
+            fail("%s", client_error(client));
+    } else if (request == requests->wait) {
+        follower->ended = json_incref(result);
+    } else if (request == requests->look) {
+        on_look(follower, result);
+    } else if (request == requests->logs[STREAM_STDOUT]) {
+        on_log(follower, STREAM_STDOUT, result);
+    } else if (request == requests->logs[STREAM_STDERR]) {
+        on_log(follower, STREAM_STDERR, result);
+    }
+}
+
+static bool is_done(const struct follower *follower, json_int_t first_attempt)
+{
+    const struct follow *follow = follower->follow;
+
+    if (follow->one_attempt && follow->attempt > first_attempt)
+        return true;
+    if (!follower->ended)
+        return false;
+    return !shows_output(follow) || follow->attempt > int_at(follower->ended, "attempts");
+}
+
+json_t *follow_job(struct client *client, struct follow *follow)
+{
+    json_int_t first_attempt = follow->attempt;
+    json_int_t last_earlier_request = client->last_request;
+    struct follower follower = {
+        .client = client,
+        .follow = follow,
+        .announced_attempt = first_attempt,
+        .is_early = true,
+        .look_us = clock_mono_us() + EARLY_US,
+    };
+
+    while (!is_done(&follower, first_attempt)) {
+        json_auto_t *reply = NULL;
+
+        make_requests(&follower);
+        int err = client_receive(client, follower.look_us, &reply);
+        if (err == -ECONNRESET)
+            reconnect(&follower);
+        else if (err == -ETIMEDOUT)
+            look(&follower);
+        else if (int_at(reply, "id") > last_earlier_request)
+            on_reply(&follower, reply);
+        else if (json_is_null(json_object_get(reply, "id")) && !client_result(client, reply))
+            fail("%s", client_error(client));
+    }
+    ticker_clear();
+    if (follower.ended)
+        return follower.ended;
+    return client_insist(client, "get", json_pack("{sI}", "id", follow->id));
+}
+
+static int exit_code_of(const json_t *job)
+{
+    const json_t *error = json_object_get(job, "error");
+    int kind = name_index(text_at(error, "kind"), error_kind_names, ERROR_KIND_COUNT);
+
+    if (!job_state_is_ended(state_of(job)) || kind == ERROR_TIMEOUT)
+        return EXIT_TIMEOUT;
+    if (kind == ERROR_SIGNAL)
+        return EXIT_BY_SIGNAL + (int)int_at(job, "signal");
+    if ((kind == ERROR_EXIT || kind == ERROR_SPAWN) && int_at(job, "exit_code"))
+        return (int)int_at(job, "exit_code");
+    return EXIT_FAILURE;
+}
+
+int exit_as(const json_t *job)
+{
+    if (state_of(job) == JOB_SUCCEEDED)
+        return EXIT_SUCCESS;
+
+    char *sentence = sentence_of(job);
+    say("%s", sentence);
+    free(sentence);
+    return exit_code_of(job);
+}

@@ -1,0 +1,24 @@
+/* Stays with one job until it ends, through its retries and the daemon's restarts. Meanwhile it
+ * shows the job's output, or on a terminal why the job waits. If a signal is caught it cancels
+ * the job. */
+#pragma once
+
+#include "cli/client/client.h"
+#include "cli/view/output.h"
+
+struct follow {
+    json_int_t id;
+    json_int_t attempt;                  /* the first whose output is shown */
+    bool one_attempt;                    /* stop when that one is over */
+    struct output outputs[STREAM_COUNT]; /* zeroed, they show nothing */
+    int64_t deadline_us;                 /* on the monotonic clock, or NEVER */
+};
+
+/* Returns the job, which has ended unless the deadline or one_attempt says otherwise. */
+json_t *follow_job(struct client *client, struct follow *follow);
+
+/* The attempt that a job's follower wants to see: the next if it waits, and else the last. */
+json_int_t attempt_to_follow(const json_t *job);
+
+/* Says how a job ended, unless it succeeded. Returns the exit code that stands for that. */
+int exit_as(const json_t *job);

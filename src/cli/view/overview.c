@@ -1,0 +1,208 @@
+/* The top of "status" and of "top": the daemon, its troubles, its pools and its executors. */
+#include "cli/view/overview.h"
+
+#include "base/memory.h"
+#include "cli/client/reply.h"
+#include "cli/view/describe.h"
+
+#include <stdlib.h>
+#include <sys/param.h>
+
+#define BAR_WIDTH 8
+#define BETWEEN_TABLES 4
+
+static void print_counts(struct screen *screen, const json_t *status)
+{
+    static const enum job_state order[] = {
+        JOB_RUNNING, JOB_WAITING, JOB_FAILED, JOB_SKIPPED, JOB_CANCELLED, JOB_SUCCEEDED,
+    };
+    char uptime[UNITS_TEXT_SIZE];
+
+    screen_print(screen, STYLE_BOLD, "taskpoold %s", text_at(status, "version"));
+    screen_print(screen, STYLE_PLAIN, ", up %s",
+                 duration_format(duration_at(status, "uptime"), uptime));
+    for (size_t i = 0; i < ARRAY_LEN(order); i++) {
+        const char *state = job_state_names[order[i]];
+        json_int_t count = int_at(json_object_get(status, "jobs"), state);
+        char *text = xasprintf("  %lld %s", count, state);
+
+        if (count || !job_state_is_ended(order[i])) {
+            if (screen->x + (int)strlen(text) > screen->columns)
+                screen_newline(screen);
+            screen_print(screen, count ? state_style(order[i]) : STYLE_PLAIN, "%s", text);
+        }
+        free(text);
+    }
+    screen_newline(screen);
+}
+
+static void print_troubles(struct screen *screen, const json_t *status)
+{
+    const json_t *store = json_object_get(status, "store");
+    char *stuck = join_values(json_object_get(json_object_get(status, "threads"), "stuck"));
+
+    if (!bool_at(store, "healthy"))
+        screen_line(screen, STYLE_BAD, "The store cannot be written, so nothing starts: %s",
+                    text_at(store, "error"));
+    if (bool_at(status, "paused"))
+        screen_line(screen, STYLE_WARN, "Paused: nothing starts until 'taskpool resume'");
+    if (*stuck)
+        screen_line(screen, STYLE_BAD, "Handlers that hold a thread and do not yield: job %s",
+                    stuck);
+    free(stuck);
+}
+
+static bool is_in_use(const json_t *pool)
+{
+    return int_at(pool, "used") || int_at(pool, "waiting") || bool_at(pool, "paused");
+}
+
+/* Of the built-in pools, only "cpu" is worth a line when it is idle. */
+static bool is_worth_showing(const json_t *pool)
+{
+    return is_in_use(pool) || !bool_at(pool, "built_in") || text_is(pool, "name", "cpu");
+}
+
+/* The pools to show, those in use first if not all of them fit; then the clusters, as pools. */
+static json_t *pools_to_show(const json_t *status, size_t room)
+{
+    json_t *shown = json_array();
+    json_auto_t *busy = json_array();
+    json_auto_t *idle = json_array();
+    json_t *item;
+    size_t i;
+
+    json_array_foreach(json_object_get(status, "pools"), i, item) {
+        if (is_worth_showing(item))
+            json_array_append(shown, item);
+    }
+    json_array_foreach(json_object_get(status, "clusters"), i, item) {
+        json_array_append_new(shown,
+                              json_pack("{ss+ sO? sI sI}", "name", "on ", text_at(item, "name"),
+                                        "size", json_object_get(item, "limit"), "used",
+                                        int_at(item, "used"), "waiting", int_at(item, "waiting")));
+    }
+    if (json_array_size(shown) <= room)
+        return shown;
+
+    json_array_foreach(shown, i, item)
+        json_array_append(is_in_use(item) ? busy : idle, item);
+    json_array_clear(shown);
+    json_array_extend(shown, busy);
+    json_array_extend(shown, idle);
+    return shown;
+}
+
+static void add_pool(struct grid *grid, const json_t *pool, bool bars)
+{
+    json_int_t used = int_at(pool, "used"), size = int_at(pool, "size");
+    char *use = bars ? screen_bar(used, size, BAR_WIDTH) : xstrdup("");
+    char *waiting = xasprintf("%lld", int_at(pool, "waiting"));
+
+    append(&use, "  ", "%lld", used);
+    if (has_member(pool, "size"))
+        append(&use, "/", "%lld", size);
+    if (bool_at(pool, "paused"))
+        append(&waiting, "  ", "paused");
+    else if (has_member(pool, "rate"))
+        append(&waiting, "  ", "at %s", text_at(pool, "rate"));
+
+    grid_add(grid, STYLE_PLAIN, "%s", text_at(pool, "name"));
+    grid_take(grid, used ? STYLE_BUSY : STYLE_PLAIN, use);
+    grid_take(grid, bool_at(pool, "paused") ? STYLE_WARN : STYLE_PLAIN, waiting);
+}
+
+static void add_executor(struct grid *grid, const json_t *executor)
+{
+    char *running = xasprintf("%lld", int_at(executor, "running"));
+    char wait[UNITS_TEXT_SIZE] = "-";
+
+    if (has_member(executor, "limit"))
+        append(&running, "/", "%lld", int_at(executor, "limit"));
+    if (bool_at(executor, "paused"))
+        append(&running, " ", "paused");
+    if (has_member(executor, "wait_p95"))
+        duration_format(duration_at(executor, "wait_p95"), wait);
+
+    grid_add(grid, STYLE_PLAIN, "%s", text_at(executor, "name"));
+    grid_take(grid, bool_at(executor, "paused") ? STYLE_WARN : STYLE_PLAIN, running);
+    grid_add(grid, STYLE_PLAIN, "%lld", int_at(executor, "waiting"));
+    grid_add(grid, STYLE_PLAIN, "%s", wait);
+}
+
+/* A table, of which there may be room for only the first rows. */
+struct table {
+    struct grid grid;
+    const char *more; /* where to find the rest */
+    size_t room;      /* in lines, the titles included */
+};
+
+static size_t lines_of(const struct table *table)
+{
+    return MIN(grid_rows(&table->grid) + 1, table->room);
+}
+
+static void print_table_line(struct screen *screen, const struct table *table, size_t line)
+{
+    size_t rows = grid_rows(&table->grid);
+
+    if (line == 0)
+        grid_print_titles(&table->grid, screen);
+    else if (line + 1 == table->room && rows > line)
+        screen_print(screen, STYLE_DIM, "%zu more: %s", rows - line + 1, table->more);
+    else if (line < lines_of(table))
+        grid_print_row(&table->grid, screen, line - 1);
+}
+
+static void print_beside(struct screen *screen, const struct table *left, const struct table *right)
+{
+    screen_newline(screen);
+    for (size_t line = 0; line < MAX(lines_of(left), right ? lines_of(right) : 0); line++) {
+        print_table_line(screen, left, line);
+        if (right && line < lines_of(right)) {
+            screen_pad(screen, grid_width(&left->grid) + BETWEEN_TABLES);
+            print_table_line(screen, right, line);
+        }
+        screen_newline(screen);
+    }
+}
+
+void print_overview(struct screen *screen, const json_t *status, int rows)
+{
+    static const struct column pool_columns[] = { { "POOL", 1 }, { "USED" }, { "WAITING" } };
+    static const struct column executor_columns[] = {
+        { "EXECUTOR", 1 },
+        { "RUNNING" },
+        { "WAITING" },
+        { "WAIT p95" },
+    };
+    int first_line = screen->y;
+
+    print_counts(screen, status);
+    print_troubles(screen, status);
+
+    size_t room = MAX(rows - (screen->y - first_line) - 1, 4);
+    struct table pools = { GRID_OF(pool_columns), "taskpool pool", room };
+    struct table executors = { GRID_OF(executor_columns), "taskpool status --json", room };
+    json_auto_t *shown = pools_to_show(status, room / 2);
+    json_t *item;
+    size_t i;
+
+    json_array_foreach(shown, i, item)
+        add_pool(&pools.grid, item, screen->terminal);
+    json_array_foreach(json_object_get(status, "executors"), i, item)
+        add_executor(&executors.grid, item);
+
+    if (grid_width(&pools.grid) + BETWEEN_TABLES + grid_width(&executors.grid) <= screen->columns) {
+        print_beside(screen, &pools, &executors);
+    } else {
+        executors.room = MAX(room / 2, 2);
+        pools.room = MAX(room - lines_of(&executors) - 1, 2);
+        grid_fit(&pools.grid, screen);
+        grid_fit(&executors.grid, screen);
+        print_beside(screen, &pools, NULL);
+        print_beside(screen, &executors, NULL);
+    }
+    grid_clear(&pools.grid);
+    grid_clear(&executors.grid);
+}
