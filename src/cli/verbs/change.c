@@ -49,7 +49,8 @@ static int cancel(struct invocation *invocation)
 
 static int retry(struct invocation *invocation)
 {
-    return change(invocation, "retried", "failed, or were cancelled or skipped");
+    return change(invocation, "retried",
+                  "failed or were cancelled, and a skipped job comes back with the one at fault");
 }
 
 static int hold(struct invocation *invocation)
