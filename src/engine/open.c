@@ -118,7 +118,7 @@ int engine_open(struct engine *engine, const struct engine_parts *parts,
     /* Logs are deleted after their job's removal is committed, so a crash can leave some. A store
      * from a backup can be older than the logs, and must not give out their ids again. */
     last_id = logs_sweep(parts->logs, last_id, is_stored, engine);
-    scheduler_restored(engine->scheduler, last_id, opening.now);
+    scheduler_restored(engine->scheduler, last_id);
     scheduler_status(engine->scheduler, &status);
     memcpy(engine->committed_jobs, status.jobs, sizeof status.jobs);
     pools_prune(engine, settings);

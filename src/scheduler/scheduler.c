@@ -113,9 +113,8 @@ void scheduler_restore(struct scheduler *scheduler, const struct job_record *rec
         named_pool_restore_start(pool_of(&shape->demands[i]), started_mono_us);
 }
 
-void scheduler_restored(struct scheduler *scheduler, job_id last_id, struct moment now)
+void scheduler_restored(struct scheduler *scheduler, job_id last_id)
 {
-    (void)now;
     scheduler->last_id = last_id;
     named_pools_restored(scheduler);
 }

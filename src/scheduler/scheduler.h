@@ -183,7 +183,7 @@ struct job_record {
 
 void scheduler_restore(struct scheduler *scheduler, const struct job_record *record,
                        struct moment now);
-void scheduler_restored(struct scheduler *scheduler, job_id last_id, struct moment now);
+void scheduler_restored(struct scheduler *scheduler, job_id last_id);
 
 /* Events. */
 

@@ -160,6 +160,6 @@ void daemon_start(struct world *world)
         restore(world, job);
         resume_timer(world, job);
     }
-    scheduler_restored(world->scheduler, world->record.last_id, world->now);
+    scheduler_restored(world->scheduler, world->record.last_id);
     recall_rate(world);
 }
