@@ -27,6 +27,10 @@ def text(method, /, **params):
     return json.dumps({"method": method, "params": params}, separators=",:").encode()
 
 
+def padded(request):
+    return request[:-1].ljust(MIB) + b"}"
+
+
 def names(count):
     return [f"n{number}" for number in range(count)]
 
@@ -49,7 +53,7 @@ EXCESSES = {
     "name of a pool": (lambda: many(10_000, worker="f", needs={"x" * (3 * MIB): 1}), "255 bytes"),
     "max_jobs": (lambda: many(101, worker="f"), "max_jobs"),
     "calls that wait": (lambda: text("wait", id=1) * 65_537, "calls that wait"),
-    "size of calls that wait": (lambda: text("wait", id=1, timeout="1h".ljust(MIB)) * 65, "64 MiB"),
+    "size of calls that wait": (lambda: padded(text("wait", id=1)) * 65, "64 MiB"),
     "subscriptions": (lambda: text("subscribe") * 65, "64 times"),
 }
 
@@ -83,7 +87,7 @@ LARGE_DEFAULTS = {
 
 @pytest.mark.parametrize("defaults", LARGE_DEFAULTS.values(), ids=LARGE_DEFAULTS)
 def test_large_defaults_are_paid_for_once_in_a_batch(daemon, defaults):
-    jobs = [{"key": key} for key in names(10_000)]
+    jobs = [{"key": key} for key in names(10_000 // SLOWNESS)]
     cap(daemon, seconds=4, memory=64 * MIB)
 
     ids = daemon.submit_many(jobs, hold=True, **defaults)
@@ -93,11 +97,10 @@ def test_large_defaults_are_paid_for_once_in_a_batch(daemon, defaults):
 
 def test_calls_that_wait_for_large_jobs_do_not_count_as_large(daemon):
     client = daemon.connect()
-    for _ in range(70):
-        client.send("run", worker="f", args="x" * MIB)
+    client.send_raw(padded(text("run", worker="f")) * 66)
     client.call("wait_all", timeout=0)
-    assert client.call("cancel", all=True) == {"count": 70}
-    assert all(client.receive()["result"]["state"] == "cancelled" for _ in range(70))
+    assert client.call("cancel", all=True) == {"count": 66}
+    assert all(client.receive()["result"]["state"] == "cancelled" for _ in range(66))
 
 
 def submit_all(daemon, jobs, **defaults):
@@ -203,7 +206,7 @@ def test_submit_and_status_cost_no_more_behind_a_long_queue(daemon):
             daemon.call("status", sample=5)
         return cpu_seconds_of(daemon.pid) - before
 
-    count, gate = scale(50_000, 1_000_000), daemon.gate()
+    count, gate = scale(50_000, 1_000_000, sanitized=5000), daemon.gate()
     daemon.submit(shell=gate.shell, needs={"cpu": 4})
     with_few = seconds_of_calls()
     fill(daemon, count, argv=["true"])

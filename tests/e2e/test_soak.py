@@ -39,7 +39,7 @@ def run_a_round(daemon, number):
 
 
 def test_memory_descriptors_and_disk_level_off(make_daemon):
-    rounds, kept = scale(30, 5000), scale(1000, 100_000)
+    rounds, kept = scale(30, 5000, sanitized=10), scale(1000, 100_000)
     daemon = make_daemon(f"[daemon]\nkeep_jobs = {kept}\n[pool cpu]\nsize = 2\n")
     held = daemon.submit(argv=["true"], hold=True)
     usages = []

@@ -375,7 +375,7 @@ def test_no_damage_makes_the_daemon_crash(stopped, rng, tmp_path):
     with contextlib.closing(sqlite3.connect(sound)) as database:
         columns = [row[1:3] for row in database.execute("PRAGMA table_info(jobs)")][1:]
     used = [offset for offset, byte in enumerate(path.read_bytes()) if byte not in b"\0xy"]
-    rounds, served = scale(20, 2000), 0
+    rounds, served = scale(20, 2000, sanitized=10), 0
 
     for _ in range(rounds):
         for file in stopped.state.glob("taskpool.db*"):

@@ -11,8 +11,11 @@ MIB = 1 << 20
 FIGURES = []
 
 
-def scale(short, long):
-    return long if LONG else short
+def scale(short, long, sanitized=None):
+    """The last is for a short test that a sanitizer would make too slow."""
+    if LONG:
+        return long
+    return sanitized if sanitized and is_sanitized() else short
 
 
 def figure(text):
