@@ -1,6 +1,7 @@
 /* Turns the text of a setting into a value, or says what the text should have been. */
 #include "daemon/config_values.h"
 
+#include "base/account.h"
 #include "base/log.h"
 #include "base/memory.h"
 #include "base/paths.h"
@@ -9,15 +10,10 @@
 
 #include <arpa/inet.h>
 #include <errno.h>
-#include <grp.h>
-#include <pwd.h>
 #include <stdlib.h>
 #include <string.h>
 
 #define LOOPBACK "127.0.0.1"
-
-/* Room for a user's entry, or a group's with the names of all its members. */
-#define ENTRY_BYTES (4 << 20)
 
 static bool parse_integer(const char *text, int base, long long *number)
 {
@@ -129,12 +125,8 @@ int read_paths(const struct member *member, json_t *value, void *field, struct p
 int read_user(const struct member *member, json_t *value, void *field, struct problem *problem)
 {
     const char *name = json_string_value(value);
-    char *buffer = xmalloc(ENTRY_BYTES);
-    struct passwd entry, *found;
 
-    getpwnam_r(name, &entry, buffer, ENTRY_BYTES, &found);
-    free(buffer);
-    if (!found)
+    if (account_find(name) == NO_UID)
         return problem_field(problem, member->name, "there is no user \"%s\"", name);
     return keep_text(value, field);
 }
@@ -142,12 +134,8 @@ int read_user(const struct member *member, json_t *value, void *field, struct pr
 int read_group(const struct member *member, json_t *value, void *field, struct problem *problem)
 {
     const char *name = json_string_value(value);
-    char *buffer = xmalloc(ENTRY_BYTES);
-    struct group entry, *found;
 
-    getgrnam_r(name, &entry, buffer, ENTRY_BYTES, &found);
-    free(buffer);
-    if (!found)
+    if (group_find(name) == NO_GID)
         return problem_field(problem, member->name, "there is no group \"%s\"", name);
     return keep_text(value, field);
 }

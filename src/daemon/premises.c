@@ -18,8 +18,6 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#define ENTRY_BYTES (1 << 20)
-
 /* How long to wait for a daemon that has stopped listening and is about to exit. */
 #define LOCK_PATIENCE (3 * SECOND)
 #define LOCK_INTERVAL (10 * MILLISECOND)
@@ -34,18 +32,6 @@ static int fail(struct problem *problem, const char *action, const char *object,
 {
     return problem_set(problem, PROBLEM_UNAVAILABLE, "cannot %s %s: %s", action, object,
                        strerror(code));
-}
-
-gid_t group_find(const char *name)
-{
-    char *text = xmalloc(ENTRY_BYTES);
-    struct group entry;
-    struct group *found = NULL;
-
-    if (name)
-        getgrnam_r(name, &entry, text, ENTRY_BYTES, &found);
-    free(text);
-    return found ? entry.gr_gid : NO_GID;
 }
 
 static int find_identity(const char *user, struct identity *identity, struct problem *problem)

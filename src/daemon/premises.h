@@ -21,6 +21,3 @@ int premises_take(struct premises *premises, const struct config *config, struct
 /* New clients are refused from now on. */
 void premises_stop_listening(struct premises *premises);
 void premises_leave(struct premises *premises);
-
-/* NO_GID for NULL, or if there is no such group. It blocks. */
-gid_t group_find(const char *name);

@@ -1,49 +1,6 @@
 /* The rules of access. */
 #include "rpc/peer.h"
 
-#include "base/memory.h"
-
-#include <grp.h>
-#include <pwd.h>
-#include <stdlib.h>
-
-#define ENTRY_BYTES 16384
-
-void account_look_up(struct account *account, uid_t uid)
-{
-    char text[ENTRY_BYTES];
-    struct passwd entry;
-    struct passwd *found = NULL;
-
-    getpwuid_r(uid, &entry, text, sizeof text, &found);
-    *account = (struct account){
-        .uid = uid,
-        .name = found ? xstrdup(entry.pw_name) : xasprintf("%u", uid),
-        .group_count = found ? 32 : 0,
-    };
-    if (!found)
-        return;
-    do
-        account->groups = xreallocarray(account->groups, account->group_count, sizeof(gid_t));
-    while (getgrouplist(entry.pw_name, entry.pw_gid, account->groups, &account->group_count) < 0);
-}
-
-uid_t account_find(const char *name)
-{
-    char text[ENTRY_BYTES];
-    struct passwd entry;
-    struct passwd *found = NULL;
-
-    getpwnam_r(name, &entry, text, sizeof text, &found);
-    return found ? entry.pw_uid : NO_UID;
-}
-
-void account_clear(struct account *account)
-{
-    free(account->name);
-    free(account->groups);
-}
-
 static bool is_member(const struct peer *peer, gid_t group)
 {
     for (int i = 0; i < peer->account->group_count; i++) {

@@ -1,14 +1,11 @@
 /* Who is asking, and what they may do. */
 #pragma once
 
+#include "base/account.h"
 #include "base/problem.h"
 
 #include <stdbool.h>
 #include <stdint.h>
-#include <sys/types.h>
-
-#define NO_UID ((uid_t)-1)
-#define NO_GID ((gid_t)-1)
 
 struct access_policy {
     uid_t daemon_uid;
@@ -21,22 +18,9 @@ struct access_policy {
     int64_t max_clients;
 };
 
-/* What the user database said when the connection was made. */
-struct account {
-    uid_t uid;
-    char *name; /* the number, for a user who is not in the database */
-    gid_t *groups;
-    int group_count;
-};
-
-/* These two block. account_find returns NO_UID if there is no such user. */
-void account_look_up(struct account *account, uid_t uid);
-uid_t account_find(const char *name);
-void account_clear(struct account *account);
-
 struct peer {
     const struct access_policy *policy;
-    const struct account *account;
+    const struct account *account; /* as it was when the connection was made */
     uid_t uid;
 };
 
