@@ -1,12 +1,10 @@
 /* Finds where each value ends by following only strings and brackets. The rest is jansson's. */
 #include "rpc/framing.h"
 
-#include "base/memory.h"
 #include "job/job.h"
 
 #include <errno.h>
 #include <limits.h>
-#include <stdlib.h>
 #include <string.h>
 
 #define BYTE_ORDER_MARK "\xEF\xBB\xBF"
@@ -20,24 +18,18 @@ static const unsigned char memory_for[UCHAR_MAX + 1] = {
 
 char *framing_reserve(struct framing *framing, size_t size)
 {
-    if (framing->start > 0) {
-        framing->end -= framing->start;
-        memmove(framing->data, framing->data + framing->start, framing->end);
-        framing->start = 0;
-    }
-    framing->data = array_reserve(framing->data, &framing->capacity, framing->end + size, 1);
-    return framing->data + framing->end;
+    return buffer_reserve(&framing->input, size);
 }
 
 void framing_add(struct framing *framing, size_t size)
 {
-    framing->end += size;
+    framing->input.end += size;
 }
 
 void framing_clear(struct framing *framing)
 {
-    free(framing->data);
-    *framing = (struct framing){ 0 };
+    buffer_clear(&framing->input);
+    framing->frame = (struct frame){ 0 };
 }
 
 static bool is_blank(char byte)
@@ -86,14 +78,14 @@ static int refuse_excess(const struct frame *frame, struct problem *problem)
 /* Returns whether the frame is whole. */
 static bool scan(struct framing *framing)
 {
+    struct buffer *input = &framing->input;
     struct frame frame = framing->frame;
     bool whole = false;
 
-    while (frame.size == 0 && framing->start < framing->end &&
-           is_blank(framing->data[framing->start]))
-        framing->start++;
-    for (size_t i = framing->start + frame.size; i < framing->end; i++) {
-        whole = advance(&frame, framing->data[i]);
+    while (frame.size == 0 && buffer_size(input) > 0 && is_blank(input->data[input->start]))
+        input->start++;
+    for (size_t i = input->start + frame.size; i < input->end; i++) {
+        whole = advance(&frame, input->data[i]);
         if (whole || !is_within_limits(&frame))
             break;
     }
@@ -107,7 +99,7 @@ static bool is_worth_trying(struct framing *framing)
 {
     struct frame *frame = &framing->frame;
 
-    if (framing->data[framing->end - 1] != '\n' || frame->size < frame->next_trial)
+    if (framing->input.data[framing->input.end - 1] != '\n' || frame->size < frame->next_trial)
         return false;
     if (frame->size > ALWAYS_TRIED_BYTES)
         frame->next_trial = 2 * frame->size;
@@ -139,7 +131,7 @@ int framing_next(struct framing *framing, bool at_end, json_t **value, size_t *s
     if (!whole && !is_worth_trying(framing))
         return -EAGAIN;
 
-    json_t *parsed = parse(framing->data + framing->start, frame->size, &error);
+    json_t *parsed = parse(framing->input.data + framing->input.start, frame->size, &error);
 
     if (!parsed && !whole && json_error_code(&error) == json_error_premature_end_of_input)
         return -EAGAIN;
@@ -149,7 +141,7 @@ int framing_next(struct framing *framing, bool at_end, json_t **value, size_t *s
                            error.line, error.column);
     *value = parsed;
     *size = frame->size;
-    framing->start += frame->size;
+    framing->input.start += frame->size;
     *frame = (struct frame){ 0 };
     return 0;
 }

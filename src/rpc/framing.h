@@ -2,6 +2,7 @@
  * is given it. Each byte is looked at once, however the stream is broken up. */
 #pragma once
 
+#include "base/buffer.h"
 #include "base/problem.h"
 
 #include <jansson.h>
@@ -21,10 +22,7 @@ struct frame {
 
 /* Zeroed, it is ready. */
 struct framing {
-    char *data;
-    size_t capacity;
-    size_t start; /* of the frame */
-    size_t end;
+    struct buffer input; /* it starts with the frame */
     struct frame frame;
 };
 

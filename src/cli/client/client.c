@@ -31,7 +31,8 @@ static void disconnect(struct client *client)
     if (client->fd >= 0)
         close(client->fd);
     client->fd = -1;
-    client->unsent.size = client->received.size = 0;
+    buffer_clear(&client->unsent);
+    buffer_clear(&client->received);
 }
 
 static int lose_connection(struct client *client)
@@ -46,8 +47,6 @@ void client_close(struct client *client)
 {
     disconnect(client);
     json_decref(client->error);
-    free(client->unsent.data);
-    free(client->received.data);
     free(client->endpoint.path);
 }
 
@@ -100,22 +99,15 @@ void client_reconnect(struct client *client, int64_t deadline_us)
     ticker_clear();
 }
 
-static void reserve(struct buffer *buffer, size_t more)
-{
-    buffer->data = array_reserve(buffer->data, &buffer->capacity, buffer->size + more, 1);
-}
-
 json_int_t client_send_text(struct client *client, const char *method, const char *params)
 {
-    static const char format[] =
-        "{\"jsonrpc\":\"2.0\",\"id\":%lld,\"method\":\"%s\",\"params\":%s}\n";
-    struct buffer *unsent = &client->unsent;
-
     if (!client->tried)
         connect_first(client);
-    reserve(unsent, sizeof format + sizeof "9223372036854775807" + strlen(method) + strlen(params));
-    unsent->size +=
-        sprintf(unsent->data + unsent->size, format, ++client->last_request, method, params);
+
+    char *line = xasprintf("{\"jsonrpc\":\"2.0\",\"id\":%lld,\"method\":\"%s\",\"params\":%s}\n",
+                           ++client->last_request, method, params);
+    buffer_append(&client->unsent, line, strlen(line));
+    free(line);
     return client->last_request;
 }
 
@@ -132,18 +124,19 @@ json_int_t client_send(struct client *client, const char *method, json_t *params
 /* A failure is left for the reader to find: the daemon may have said why it closed. */
 static void send_requests(struct client *client)
 {
-    const struct buffer *unsent = &client->unsent;
+    struct buffer *unsent = &client->unsent;
 
-    for (size_t done = 0; done < unsent->size;) {
-        ssize_t sent = send(client->fd, unsent->data + done, unsent->size - done, MSG_NOSIGNAL);
+    while (buffer_size(unsent) > 0) {
+        ssize_t sent =
+            send(client->fd, unsent->data + unsent->start, buffer_size(unsent), MSG_NOSIGNAL);
 
         if (sent < 0 && errno != EINTR) {
             shutdown(client->fd, SHUT_WR);
             break;
         }
-        done += MAX(sent, 0);
+        unsent->start += MAX(sent, 0);
     }
-    client->unsent.size = 0;
+    buffer_clear(unsent);
 }
 
 static int read_more(struct client *client, int64_t deadline_us)
@@ -160,11 +153,10 @@ static int read_more(struct client *client, int64_t deadline_us)
         return -EINTR;
 
     struct buffer *received = &client->received;
-    reserve(received, READ_BYTES);
-    ssize_t size = read(client->fd, received->data + received->size, READ_BYTES);
+    ssize_t size = read(client->fd, buffer_reserve(received, READ_BYTES), READ_BYTES);
     if (size <= 0)
         return lose_connection(client);
-    received->size += size;
+    received->end += size;
     return 0;
 }
 
@@ -173,32 +165,33 @@ static json_t *take_message(struct client *client, size_t length)
 {
     struct buffer *received = &client->received;
     json_error_t error;
-    json_t *message = json_loadb(received->data, length, JSON_ALLOW_NUL, &error);
+    json_t *message = json_loadb(received->data + received->start, length, JSON_ALLOW_NUL, &error);
 
     if (!message)
         fail("%s does not answer as taskpoold does: %s", client->endpoint.path, error.text);
-    received->size -= length + 1;
-    memmove(received->data, received->data + length + 1, received->size);
+    received->start += length + 1;
     return message;
 }
 
 int client_receive(struct client *client, int64_t deadline_us, json_t **message)
 {
     const struct buffer *received = &client->received;
-    size_t length = 0;
+    size_t searched = 0;
 
     if (client->fd < 0)
         return lose_connection(client);
     send_requests(client);
+
     for (;;) {
-        if (length < received->size) {
-            const char *end = memchr(received->data + length, '\n', received->size - length);
+        if (searched < buffer_size(received)) {
+            const char *line = received->data + received->start;
+            const char *end = memchr(line + searched, '\n', buffer_size(received) - searched);
 
             if (end) {
-                *message = take_message(client, end - received->data);
+                *message = take_message(client, end - line);
                 return 0;
             }
-            length = received->size;
+            searched = buffer_size(received);
         }
         int err = read_more(client, deadline_us);
         if (err)

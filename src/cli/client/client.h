@@ -4,15 +4,11 @@
  * Every function that takes params steals them; NULL means none. The caller owns each result. */
 #pragma once
 
+#include "base/buffer.h"
 #include "base/clock.h"
 #include "cli/client/endpoint.h"
 
 #include <jansson.h>
-
-struct buffer {
-    char *data;
-    size_t size, capacity;
-};
 
 /* Set the endpoint, set fd to -1, and zero the rest. */
 struct client {
