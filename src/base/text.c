@@ -1,4 +1,4 @@
-/* UTF-8 boundaries, and suggestions for mistyped words. */
+/* Trims and joins text, finds UTF-8 boundaries, and suggests words. */
 #include "base/text.h"
 
 #include "base/memory.h"
@@ -9,6 +9,38 @@
 #include <sys/param.h>
 
 #define LONGEST_WORD 64
+
+char *text_skip_mark(char *text)
+{
+    size_t length = strlen(BYTE_ORDER_MARK);
+
+    return strncmp(text, BYTE_ORDER_MARK, length) == 0 ? text + length : text;
+}
+
+char *text_trim(char *text)
+{
+    text += strspn(text, " \t");
+
+    size_t length = strlen(text);
+    while (length > 0 && isblank((unsigned char)text[length - 1]))
+        length--;
+    text[length] = '\0';
+    return text;
+}
+
+void text_append(char **text, const char *separator, const char *format, ...)
+{
+    va_list args;
+
+    va_start(args, format);
+    char *part = xvasprintf(format, args);
+    va_end(args);
+
+    char *joined = xasprintf("%s%s%s", *text, **text && *part ? separator : "", part);
+    free(part);
+    free(*text);
+    *text = joined;
+}
 
 static size_t announced_length(unsigned char lead)
 {

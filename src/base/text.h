@@ -1,8 +1,21 @@
-/* Text from outside: is it UTF-8, and what might a mistyped word have been? */
+/* Text: taking it in from outside, putting it together, and what a mistyped word might have been.
+ */
 #pragma once
+
+#include "lib/core/macros.h"
 
 #include <jansson.h>
 #include <stddef.h>
+
+/* What some editors put at the start of a UTF-8 file. */
+#define BYTE_ORDER_MARK "\xEF\xBB\xBF"
+
+/* Each returns the rest of text. text_trim cuts off, in place, the blanks at both of its ends. */
+char *text_skip_mark(char *text);
+char *text_trim(char *text);
+
+/* Adds to *text, which is allocated, with the separator between them unless either is empty. */
+PRINTF_LIKE(3, 4) void text_append(char **text, const char *separator, const char *format, ...);
 
 /* A JSON string of text, with '?' for each byte that is not part of valid UTF-8. */
 json_t *text_to_json(const char *text);

@@ -6,6 +6,7 @@
 #include "daemon/config_syntax.h"
 
 #include "base/memory.h"
+#include "base/text.h"
 
 #include <ctype.h>
 #include <errno.h>
@@ -15,7 +16,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define BYTE_ORDER_MARK "\xEF\xBB\xBF"
 #define NO_BREAK_SPACE "\xC2\xA0"
 
 struct scan {
@@ -29,20 +29,9 @@ struct scan {
     char text[CONFIG_MAX_LINE_BYTES + 1];
 };
 
-static char *trim(char *text)
-{
-    text += strspn(text, " \t");
-
-    size_t length = strlen(text);
-    while (length > 0 && isblank((unsigned char)text[length - 1]))
-        length--;
-    text[length] = '\0';
-    return text;
-}
-
 char *config_unwrap(char *text)
 {
-    text = trim(text);
+    text = text_trim(text);
     if (text[0] != '"' && text[0] != '\'')
         return text;
 
@@ -123,7 +112,7 @@ static int visit_section(struct scan *scan, char *text)
         return problem_set(scan->problem, PROBLEM_PARAMS,
                            "a section's title must end with ], and stand alone on its line");
     *closing = '\0';
-    return scan->visitor->section(scan->context, trim(text + 1), scan->problem);
+    return scan->visitor->section(scan->context, text_trim(text + 1), scan->problem);
 }
 
 /* Takes in one line, and sets scan->setting if it is for inih. */
@@ -133,12 +122,10 @@ static int scan_line(struct scan *scan)
     if (err)
         return err;
 
-    char *text = scan->text;
-    if (strncmp(text, BYTE_ORDER_MARK, strlen(BYTE_ORDER_MARK)) == 0)
-        text += strlen(BYTE_ORDER_MARK);
+    char *text = text_skip_mark(scan->text);
     mend_no_break_spaces(text);
     cut_comment(text);
-    text = trim(text);
+    text = text_trim(text);
 
     if (!is_utf8(text))
         return problem_set(scan->problem, PROBLEM_PARAMS, "the line is not UTF-8 text");

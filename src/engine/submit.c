@@ -3,12 +3,12 @@
 #include "engine/submit.h"
 
 #include "base/memory.h"
+#include "base/text.h"
 #include "engine/pools.h"
 #include "runner/http.h"
 #include "store/changes.h"
 
 #include <errno.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -40,6 +40,25 @@ struct draft {
     uint64_t *tags;
 };
 
+static int refuse_executor(const struct scheduler *scheduler, const char *name,
+                           struct problem *problem)
+{
+    struct scheduler_status status;
+    char *names = xstrdup("");
+
+    scheduler_status(scheduler, &status);
+    for (size_t i = 0; i < status.executor_count; i++) {
+        struct executor_status executor;
+
+        scheduler_executor_status(scheduler, i, &executor);
+        text_append(&names, ", ", "%s", executor.settings->name);
+    }
+    problem_field(problem, "priority",
+                  "there is no executor \"%.80s\"; priority is a number or one of %s", name, names);
+    free(names);
+    return -EINVAL;
+}
+
 int priority_resolve(const struct engine *engine, const struct priority_spec *spec, int *priority,
                      struct problem *problem)
 {
@@ -54,21 +73,7 @@ int priority_resolve(const struct engine *engine, const struct priority_spec *sp
         *priority = executor->priority;
         return 0;
     }
-
-    struct scheduler_status status;
-    struct executor_status each;
-    char names[256] = "";
-
-    scheduler_status(engine->scheduler, &status);
-    for (size_t i = 0; i < status.executor_count; i++) {
-        size_t length = strlen(names);
-
-        scheduler_executor_status(engine->scheduler, i, &each);
-        snprintf(names + length, sizeof names - length, "%s%s", i ? ", " : "", each.settings->name);
-    }
-    return problem_field(problem, "priority",
-                         "there is no executor \"%.80s\"; priority is a number or one of %s",
-                         spec->executor, names);
+    return refuse_executor(engine->scheduler, spec->executor, problem);
 }
 
 static void add_need(struct draft *draft, const char *pool, uint32_t units)

@@ -1,13 +1,14 @@
 /* Reads the members of JSON objects, and words the refusals. */
 #include "job/members.h"
 
+#include "base/memory.h"
 #include "base/text.h"
 #include "job/job.h"
 #include "job/units.h"
 
 #include <errno.h>
 #include <inttypes.h>
-#include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 static const struct member *find_member(const char *name, const struct member *members,
@@ -72,16 +73,12 @@ int member_choice(const struct member *member, const json_t *value, const char *
     if (index >= 0)
         return index;
 
-    char expected[256] = "";
-
-    for (int i = 0; i < count; i++) {
-        size_t length = strlen(expected);
-        const char *separator = i == count - 1 ? " or " : ", ";
-
-        snprintf(expected + length, sizeof expected - length, "%s\"%s\"", i ? separator : "",
-                 names[i]);
-    }
-    return member_refuse(member, expected, problem);
+    char *expected = xstrdup("");
+    for (int i = 0; i < count; i++)
+        text_append(&expected, i == count - 1 ? " or " : ", ", "\"%s\"", names[i]);
+    member_refuse(member, expected, problem);
+    free(expected);
+    return -EINVAL;
 }
 
 int read_bool(const struct member *member, json_t *value, void *field, struct problem *problem)

@@ -1,13 +1,13 @@
 /* Finds where each value ends by following only strings and brackets. The rest is jansson's. */
 #include "rpc/framing.h"
 
+#include "base/text.h"
 #include "job/job.h"
 
 #include <errno.h>
 #include <limits.h>
 #include <string.h>
 
-#define BYTE_ORDER_MARK "\xEF\xBB\xBF"
 #define PARSE_FLAGS (JSON_DECODE_ANY | JSON_ALLOW_NUL | JSON_REJECT_DUPLICATES)
 #define ALWAYS_TRIED_BYTES 4096
 

@@ -2,13 +2,13 @@
 #include "cli/args/input.h"
 
 #include "base/memory.h"
+#include "base/text.h"
 #include "cli/terminal/say.h"
 
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 
-#define BLANKS " \t"
 #define LINE_MAX_BYTES (1 << 20)
 
 struct input input_open(const char *path)
@@ -69,16 +69,9 @@ static int read_line(struct input *input, struct problem *problem)
 /* Takes off what an editor or a typist added to a line. */
 static void tidy(char *text)
 {
-    size_t mark = strlen(BYTE_ORDER_MARK);
-    const char *start = strncmp(text, BYTE_ORDER_MARK, mark) == 0 ? text + mark : text;
+    const char *rest = text_trim(text_skip_mark(text));
 
-    start += strspn(start, BLANKS);
-
-    size_t length = strlen(start);
-    while (length > 0 && strchr(BLANKS, start[length - 1]))
-        length--;
-    memmove(text, start, length);
-    text[length] = '\0';
+    memmove(text, rest, strlen(rest) + 1);
 }
 
 int input_line(struct input *input, struct problem *problem)

@@ -5,9 +5,6 @@
 
 #include <stdio.h>
 
-/* What some editors put at the start of a UTF-8 file. */
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
-
 struct input {
     FILE *file;
     const char *name; /* for messages */

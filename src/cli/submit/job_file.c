@@ -1,6 +1,7 @@
 /* Reads the jobs of a file one at a time. jansson parses each; only what lies between is ours. */
 #include "cli/submit/job_file.h"
 
+#include "base/text.h"
 #include "job/job.h"
 
 #include <errno.h>

@@ -1,4 +1,5 @@
 /* taskpool events and metrics: what other programs watch. */
+#include "base/text.h"
 #include "cli/args/selection.h"
 #include "cli/client/reply.h"
 #include "cli/terminal/say.h"
@@ -19,7 +20,7 @@ static void print_event(const json_t *job)
     struct tm fields;
 
     strftime(now, sizeof now, "%T", localtime_r(&(time_t){ time(NULL) }, &fields));
-    append(&title, ": ", "%s", detail);
+    text_append(&title, ": ", "%s", detail);
     screen_print(&screen, STYLE_DIM, "%s  ", now);
     screen_print(&screen, state_style(state_of(job)), "%-*s", STATE_WIDTH, text_at(job, "state"));
     screen_line(&screen, STYLE_PLAIN, "  %s", title);

@@ -1,5 +1,6 @@
 /* taskpool pool: list, set and remove. */
 #include "base/memory.h"
+#include "base/text.h"
 #include "cli/args/verb.h"
 #include "cli/client/reply.h"
 #include "cli/terminal/say.h"
@@ -12,7 +13,7 @@ static char *rate_of(const json_t *pool)
     char *text = xstrdup(text_at(pool, "rate"));
 
     if (*text && int_at(pool, "burst") > 1)
-        append(&text, ", ", "burst %lld", int_at(pool, "burst"));
+        text_append(&text, ", ", "burst %lld", int_at(pool, "burst"));
     return text;
 }
 
@@ -21,7 +22,7 @@ static char *values_of(const json_t *pool)
     char *text = join_values(json_object_get(pool, "values"));
 
     if (*text && text_is(pool, "order", "fifo"))
-        append(&text, " ", "(fifo)");
+        text_append(&text, " ", "(fifo)");
     return text;
 }
 

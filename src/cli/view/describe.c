@@ -2,6 +2,7 @@
 #include "cli/view/describe.h"
 
 #include "base/memory.h"
+#include "base/text.h"
 #include "cli/client/reply.h"
 #include "cli/terminal/safe_text.h"
 
@@ -73,20 +74,6 @@ const char *elapsed_of(const json_t *job, char text[UNITS_TEXT_SIZE])
     return from_us ? duration_format(MAX(to_us - from_us, 0), text) : "-";
 }
 
-void append(char **text, const char *separator, const char *format, ...)
-{
-    va_list list;
-
-    va_start(list, format);
-    char *part = xvasprintf(format, list);
-    va_end(list);
-
-    char *joined = xasprintf("%s%s%s", *text, **text && *part ? separator : "", part);
-    free(part);
-    free(*text);
-    *text = joined;
-}
-
 /* A string, a number, or an array of them. */
 static char *join_items(const json_t *value)
 {
@@ -97,9 +84,9 @@ static char *join_items(const json_t *value)
         const json_t *item = json_is_array(value) ? json_array_get(value, i) : value;
 
         if (json_is_string(item))
-            append(&text, ",", "%s", json_string_value(item));
+            text_append(&text, ",", "%s", json_string_value(item));
         else if (json_is_number(item))
-            append(&text, ",", "%.15g", json_number_value(item));
+            text_append(&text, ",", "%.15g", json_number_value(item));
     }
     return text;
 }
@@ -113,7 +100,7 @@ char *join_values(const json_t *value)
     json_object_foreach((json_t *)value, key, member) {
         char *items = join_items(member);
 
-        append(&text, "; ", "%s %s", key, items);
+        text_append(&text, "; ", "%s %s", key, items);
         free(items);
     }
     return text;
@@ -132,11 +119,11 @@ char *cluster_of(const json_t *job)
     char *text = xstrdup(text_at(cluster, "name"));
 
     if (*id)
-        append(&text, ": ", "Slurm job %s", id);
+        text_append(&text, ": ", "Slurm job %s", id);
     if (has_member(cluster, "node"))
-        append(&text, ", ", "node %s", text_at(cluster, "node"));
+        text_append(&text, ", ", "node %s", text_at(cluster, "node"));
     if (has_member(cluster, "reason"))
-        append(&text, ", ", "pending: %s", text_at(cluster, "reason"));
+        text_append(&text, ", ", "pending: %s", text_at(cluster, "reason"));
     free(id);
     return text;
 }
@@ -146,11 +133,11 @@ static char *running_detail(const json_t *job)
     char *text = cluster_of(job);
     char *grants = join_values(json_object_get(job, "grants"));
 
-    append(&text, "; ", "%s", grants);
+    text_append(&text, "; ", "%s", grants);
     if (has_member(job, "queue"))
-        append(&text, "; ", "in %s", text_at(job, "queue"));
+        text_append(&text, "; ", "in %s", text_at(job, "queue"));
     if (int_at(job, "attempts") > 1)
-        append(&text, "; ", "attempt %lld", int_at(job, "attempts"));
+        text_append(&text, "; ", "attempt %lld", int_at(job, "attempts"));
     free(grants);
     return text;
 }
@@ -164,9 +151,9 @@ char *detail_of(const json_t *job)
 
     char *text = xstrdup(text_at(json_object_get(job, "error"), "message"));
     if (!*text && has_member(job, "http_status"))
-        append(&text, "; ", "HTTP %lld", int_at(job, "http_status"));
+        text_append(&text, "; ", "HTTP %lld", int_at(job, "http_status"));
     if (int_at(job, "attempts") > 1)
-        append(&text, "; ", "%lld attempts", int_at(job, "attempts"));
+        text_append(&text, "; ", "%lld attempts", int_at(job, "attempts"));
     return text;
 }
 
@@ -181,10 +168,10 @@ char *sentence_of(const json_t *job)
     char *text = title_of(job);
     char *detail = detail_of(job);
 
-    append(&text, " ", "%s", phrases[state_of(job)]);
+    text_append(&text, " ", "%s", phrases[state_of(job)]);
     if (!job_state_is_ended(state_of(job)))
-        append(&text, " ", "%s", elapsed_of(job, elapsed));
-    append(&text, ": ", "%s", detail);
+        text_append(&text, " ", "%s", elapsed_of(job, elapsed));
+    text_append(&text, ": ", "%s", detail);
     free(detail);
     return text;
 }
@@ -224,7 +211,7 @@ struct grid job_grid(const json_t *jobs, bool hints)
         char *detail = detail_of(job);
 
         if (hints && state_of(job) == JOB_FAILED)
-            append(&detail, "; ", "see: taskpool log %lld", int_at(job, "id"));
+            text_append(&detail, "; ", "see: taskpool log %lld", int_at(job, "id"));
         grid_add(&grid, STYLE_PLAIN, "%lld", int_at(job, "id"));
         grid_add(&grid, STYLE_PLAIN, "%s", users ? text_at(job, "user") : "");
         grid_add(&grid, state_style(state_of(job)), "%s", text_at(job, "state"));

@@ -39,8 +39,5 @@ char *cluster_of(const json_t *job);
 /* An array as "a,b", and an object as "gpu 0,1; cpu 2". */
 char *join_values(const json_t *value);
 
-/* Adds to *text, which is allocated, putting the separator first unless *text is empty. */
-PRINTF_LIKE(3, 4) void append(char **text, const char *separator, const char *format, ...);
-
 /* A table of jobs. With hints, a failed job's row says where to look next. */
 struct grid job_grid(const json_t *jobs, bool hints);

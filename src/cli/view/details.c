@@ -2,6 +2,7 @@
 #include "cli/view/details.h"
 
 #include "base/memory.h"
+#include "base/text.h"
 #include "cli/client/reply.h"
 #include "cli/view/describe.h"
 
@@ -43,8 +44,8 @@ static char *as_time_ago(const json_t *object, const char *member)
     char ago[UNITS_TEXT_SIZE];
 
     if (*text)
-        append(&text, ", ", "%s ago",
-               duration_format(clock_wall_us() - time_at(object, member), ago));
+        text_append(&text, ", ", "%s ago",
+                    duration_format(clock_wall_us() - time_at(object, member), ago));
     return text;
 }
 
@@ -74,7 +75,7 @@ static char *as_priority(const json_t *job, const char *member)
     char *text = as_value(job, member);
 
     if (has_member(job, "executor"))
-        append(&text, " ", "(%s)", text_at(job, "executor"));
+        text_append(&text, " ", "(%s)", text_at(job, "executor"));
     return text;
 }
 
@@ -168,7 +169,7 @@ void print_details(struct screen *screen, const json_t *job)
     char *state = xstrdup(text_at(job, "state"));
     char *detail = detail_of(job);
 
-    append(&state, ": ", "%s", detail);
+    text_append(&state, ": ", "%s", detail);
     screen_line(screen, STYLE_BOLD, "%s", title);
     print_fact(screen, "State", state_style(state_of(job)), state);
     print_fact(screen, "Name", STYLE_PLAIN, as_value(job, "name"));

@@ -2,6 +2,7 @@
 #include "cli/view/overview.h"
 
 #include "base/memory.h"
+#include "base/text.h"
 #include "cli/client/reply.h"
 #include "cli/view/describe.h"
 
@@ -99,13 +100,13 @@ static void add_pool(struct grid *grid, const json_t *pool, bool bars)
     char *use = bars ? screen_bar(used, size, BAR_WIDTH) : xstrdup("");
     char *waiting = xasprintf("%lld", int_at(pool, "waiting"));
 
-    append(&use, "  ", "%lld", used);
+    text_append(&use, "  ", "%lld", used);
     if (has_member(pool, "size"))
-        append(&use, "/", "%lld", size);
+        text_append(&use, "/", "%lld", size);
     if (bool_at(pool, "paused"))
-        append(&waiting, "  ", "paused");
+        text_append(&waiting, "  ", "paused");
     else if (has_member(pool, "rate"))
-        append(&waiting, "  ", "at %s", text_at(pool, "rate"));
+        text_append(&waiting, "  ", "at %s", text_at(pool, "rate"));
 
     grid_add(grid, STYLE_PLAIN, "%s", text_at(pool, "name"));
     grid_take(grid, used ? STYLE_BUSY : STYLE_PLAIN, use);
@@ -118,9 +119,9 @@ static void add_executor(struct grid *grid, const json_t *executor)
     char wait[UNITS_TEXT_SIZE] = "-";
 
     if (has_member(executor, "limit"))
-        append(&running, "/", "%lld", int_at(executor, "limit"));
+        text_append(&running, "/", "%lld", int_at(executor, "limit"));
     if (bool_at(executor, "paused"))
-        append(&running, " ", "paused");
+        text_append(&running, " ", "paused");
     if (has_member(executor, "wait_p95"))
         duration_format(duration_at(executor, "wait_p95"), wait);
 

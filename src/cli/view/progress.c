@@ -2,6 +2,7 @@
 #include "cli/view/progress.h"
 
 #include "base/memory.h"
+#include "base/text.h"
 #include "cli/client/reply.h"
 #include "cli/terminal/say.h"
 #include "cli/view/describe.h"
@@ -31,12 +32,12 @@ static void append_pace(char **text, json_int_t done, json_int_t left, int64_t e
     char duration[UNITS_TEXT_SIZE];
 
     if (each_us <= SECOND)
-        append(text, "  ", "%.*f/s", each_us > SECOND / 10.0, SECOND / each_us);
+        text_append(text, "  ", "%.*f/s", each_us > SECOND / 10.0, SECOND / each_us);
     else
-        append(text, "  ", "%s each", duration_format((int64_t)each_us, duration));
+        text_append(text, "  ", "%s each", duration_format((int64_t)each_us, duration));
 
     int64_t left_us = (int64_t)MIN(each_us * (double)left, (double)DURATION_MAX);
-    append(text, "  ", "%s left", duration_format(MAX(left_us, SECOND), duration));
+    text_append(text, "  ", "%s left", duration_format(MAX(left_us, SECOND), duration));
 }
 
 void progress_show(struct progress *progress, const json_t *counts)
@@ -55,10 +56,10 @@ void progress_show(struct progress *progress, const json_t *counts)
     json_int_t done = progress->total - left;
     char *text = screen_bar(done, progress->total, BAR_WIDTH);
 
-    append(&text, "  ", "%lld/%lld", done, progress->total);
-    append(&text, "  ", "%lld running", int_at(counts, "running"));
+    text_append(&text, "  ", "%lld/%lld", done, progress->total);
+    text_append(&text, "  ", "%lld running", int_at(counts, "running"));
     if (int_at(counts, "failed"))
-        append(&text, "  ", "%lld failed", int_at(counts, "failed"));
+        text_append(&text, "  ", "%lld failed", int_at(counts, "failed"));
     if (done > 0)
         append_pace(&text, done, left, clock_mono_us() - progress->began_us);
     ticker_show("%s", text);
