@@ -56,7 +56,7 @@ static int line_of(const struct parser *parser, const char *key)
 
 static const struct member daemon_keys[] = {
     { "socket", read_socket_path, IN_CONFIG(socket) },
-    { "socket_mode", read_mode, IN_CONFIG(socket_mode) },
+    { "socket_mode", read_file_mode, IN_CONFIG(socket_mode) },
     { "socket_group", read_group, IN_CONFIG(socket_group) },
     { "state_dir", read_path, IN_CONFIG(state_dir) },
     { "user", read_user, IN_CONFIG(user) },

@@ -75,7 +75,7 @@ int read_size(const struct member *member, json_t *value, void *field, struct pr
     return 0;
 }
 
-int read_mode(const struct member *member, json_t *value, void *field, struct problem *problem)
+int read_file_mode(const struct member *member, json_t *value, void *field, struct problem *problem)
 {
     long long mode;
 

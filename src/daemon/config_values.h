@@ -18,7 +18,7 @@ json_t *config_value(enum shape shape, char *text);
 /* What these store belongs to the field's owner. */
 member_reader read_switch;         /* bool */
 member_reader read_size;           /* int64_t, in bytes */
-member_reader read_mode;           /* unsigned */
+member_reader read_file_mode;      /* unsigned */
 member_reader read_path;           /* char *, absolute */
 member_reader read_socket_path;    /* char *, absolute and short enough for a socket */
 member_reader read_paths;          /* json_t *: an array that is appended to */

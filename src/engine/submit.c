@@ -5,7 +5,7 @@
 #include "base/memory.h"
 #include "base/text.h"
 #include "engine/pools.h"
-#include "runner/http.h"
+#include "runner/http_url.h"
 #include "store/changes.h"
 
 #include <errno.h>
@@ -150,8 +150,8 @@ static int add_dependencies(struct draft *draft, const json_t *list, bool any,
     const char *member = any ? "after_any" : "after";
     struct job_terms *terms = &draft->submission->terms;
 
-    for (size_t i = 0; i < dependency_count(list); i++) {
-        const json_t *item = dependency_at(list, i);
+    for (size_t i = 0; i < item_count(list); i++) {
+        const json_t *item = item_at(list, i);
         const char *name = json_string_value(item);
         const json_t *index = name ? json_object_get(draft->batch->indexes, name) : NULL;
 
@@ -175,7 +175,7 @@ static int add_dependencies(struct draft *draft, const json_t *list, bool any,
 static int gather_dependencies(struct draft *draft, struct problem *problem)
 {
     const struct job_spec *spec = &draft->spec;
-    size_t count = dependency_count(spec->after) + dependency_count(spec->after_any);
+    size_t count = item_count(spec->after) + item_count(spec->after_any);
 
     if (count == 0)
         return 0;
@@ -204,7 +204,7 @@ static int check_spec(struct batch *batch, const struct job_spec *spec, struct p
     struct runner *runner = batch->engine->parts.runners[spec->kind];
 
     batch->items += json_object_size(spec->needs) + json_array_size(spec->tags) +
-                    dependency_count(spec->after) + dependency_count(spec->after_any);
+                    item_count(spec->after) + item_count(spec->after_any);
     if (batch->items > BATCH_MAX_ITEMS)
         return problem_set(problem, PROBLEM_LIMIT,
                            "a batch may have %d needs, tags and dependencies in all",

@@ -13,6 +13,7 @@ typedef uint64_t job_id; /* from 1; 0 is no job */
 #define BATCH_MAX_JOBS 10000
 #define PAGE_MAX_JOBS 1000
 #define SAMPLE_MAX_JOBS 100
+#define RUN_TAIL_BYTES (64 << 10) /* of each stream, in the result of "run" */
 #define REQUEST_MAX_BYTES (4 << 20)
 #define REQUEST_MAX_DEPTH 64
 

@@ -181,3 +181,13 @@ int read_any(const struct member *member, json_t *value, void *field, struct pro
     *(json_t **)field = value;
     return 0;
 }
+
+size_t item_count(const json_t *list)
+{
+    return json_is_array(list) ? json_array_size(list) : list != NULL;
+}
+
+const json_t *item_at(const json_t *list, size_t index)
+{
+    return json_is_array(list) ? json_array_get(list, index) : list;
+}

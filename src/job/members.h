@@ -44,3 +44,7 @@ int member_choice(const struct member *member, const json_t *value, const char *
 
 /* Refuses a value as "NAME must be EXPECTED". Returns -EINVAL. */
 int member_refuse(const struct member *member, const char *expected, struct problem *problem);
+
+/* The items of a list, which may be NULL, or be one item in place of an array. */
+size_t item_count(const json_t *list);
+const json_t *item_at(const json_t *list, size_t index);

@@ -220,8 +220,8 @@ static int read_needs(const struct member *member, json_t *value, void *field,
 static int read_dependencies(const struct member *member, json_t *value, void *field,
                              struct problem *problem)
 {
-    for (size_t i = 0; i < dependency_count(value); i++) {
-        const json_t *item = dependency_at(value, i);
+    for (size_t i = 0; i < item_count(value); i++) {
+        const json_t *item = item_at(value, i);
 
         if (json_integer_value(item) < 1 && !json_is_string(item))
             return member_refuse(member, "a list of ids, or of names of earlier jobs in the batch",
@@ -315,14 +315,11 @@ static const struct job_spec unset = {
     .max_backoff_us = 5 * MINUTE,
 };
 
-size_t dependency_count(const json_t *list)
+const char *http_spec_method(const struct http_spec *http)
 {
-    return json_is_array(list) ? json_array_size(list) : list != NULL;
-}
-
-const json_t *dependency_at(const json_t *list, size_t index)
-{
-    return json_is_array(list) ? json_array_get(list, index) : list;
+    if (http->method)
+        return http->method;
+    return http->body ? "POST" : "GET";
 }
 
 int spec_read_defaults(struct job_spec *defaults, json_t *object, struct problem *problem)

@@ -6,11 +6,14 @@
 
 struct http_spec {
     const char *url;
-    const char *method; /* or NULL: GET, or POST if there is a body */
+    const char *method; /* or NULL: see http_spec_method */
     json_t *headers;    /* an object of strings, free of control characters */
     json_t *body;       /* bytes */
     bool follow;
 };
+
+/* The method that was given; or else GET, or POST if there is a body. */
+const char *http_spec_method(const struct http_spec *http);
 
 struct priority_spec {
     int value;
@@ -68,10 +71,6 @@ json_t *spec_merge(const struct job_spec *spec, json_t *object, json_t *defaults
 
 /* Reads a struct priority_spec. */
 member_reader read_priority;
-
-/* The items of after or after_any, which may be NULL or hold one item in place of a list. */
-size_t dependency_count(const json_t *list);
-const json_t *dependency_at(const json_t *list, size_t index);
 
 #define DIGEST_PART_COUNT 6
 

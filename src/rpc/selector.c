@@ -11,12 +11,12 @@
 
 int read_states(const struct member *member, json_t *value, void *field, struct problem *problem)
 {
-    size_t count = json_is_array(value) ? json_array_size(value) : 1;
+    size_t count = item_count(value);
 
     if (count == 0)
         return member_refuse(member, "a state or a list of at least one", problem);
     for (size_t i = 0; i < count; i++) {
-        const json_t *item = json_is_array(value) ? json_array_get(value, i) : value;
+        const json_t *item = item_at(value, i);
         int state = member_choice(member, item, job_state_names, JOB_STATE_COUNT, problem);
 
         if (state < 0)

@@ -8,8 +8,6 @@
 #include <errno.h>
 #include <string.h>
 
-#define TAIL_BYTES (64 << 10)
-
 struct wait {
     struct call call;
     job_id id;
@@ -30,8 +28,8 @@ static void on_tails(struct call *call, const struct log_piece *tails)
 static void read_tails(struct wait *wait, uint32_t attempt)
 {
     static const struct log_piece tails[STREAM_COUNT] = {
-        { .stream = STREAM_STDOUT, .offset = -TAIL_BYTES, .max_bytes = TAIL_BYTES },
-        { .stream = STREAM_STDERR, .offset = -TAIL_BYTES, .max_bytes = TAIL_BYTES },
+        { .stream = STREAM_STDOUT, .offset = -RUN_TAIL_BYTES, .max_bytes = RUN_TAIL_BYTES },
+        { .stream = STREAM_STDERR, .offset = -RUN_TAIL_BYTES, .max_bytes = RUN_TAIL_BYTES },
     };
 
     log_read(&wait->call, wait->id, attempt, tails, STREAM_COUNT, on_tails);

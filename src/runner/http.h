@@ -5,7 +5,3 @@
 
 /* Returns 0, or -EINVAL with the problem set. */
 int http_runner_new(const struct runner_setup *setup, struct runner **out, struct problem *problem);
-
-/* The host that libcurl will connect to, for matching with pools' hosts; NULL if url is not one
- * that a job may have. The caller frees it. */
-char *http_url_host(const char *url);

@@ -297,9 +297,7 @@ bool http_transfer_begin(struct http_transfer *transfer)
 
     if (spec->body)
         transfer->body = bytes_from_json(spec->body, &transfer->body_size);
-    transfer->method = spec->method;
-    if (!transfer->method)
-        transfer->method = spec->body ? "POST" : "GET";
+    transfer->method = http_spec_method(spec);
     transfer->headers = spec->headers;
     send_request(transfer);
     return true;

@@ -2,7 +2,6 @@
 #include "runner/http_url.h"
 
 #include "base/memory.h"
-#include "runner/http.h"
 
 #include <ctype.h>
 #include <string.h>

@@ -18,3 +18,7 @@ void http_url_clear(struct http_url *url);
 
 bool http_url_same_origin(const struct http_url *a, const struct http_url *b);
 void http_url_copy_credentials(struct http_url *to, const struct http_url *from);
+
+/* The host that libcurl will connect to, for matching with pools' hosts; NULL if url is not one
+ * that a job may have. The caller frees it. */
+char *http_url_host(const char *url);

@@ -161,8 +161,8 @@ static void resolve_names(struct bulk *bulk, json_t *job, const char *member)
     const json_t *list = json_object_get(job, member);
     json_t *resolved = json_array();
 
-    for (size_t i = 0; i < dependency_count(list); i++) {
-        const json_t *item = dependency_at(list, i);
+    for (size_t i = 0; i < item_count(list); i++) {
+        const json_t *item = item_at(list, i);
         const char *name = json_string_value(item);
         json_int_t id = name ? name_book_find(&bulk->book, name) : 0;
 

@@ -9,14 +9,12 @@
 #include <signal.h>
 #include <stdlib.h>
 
-#define TAIL_BYTES (64 << 10)
-
 /* Makes the job what the method "run" returns. */
 static void add_output(struct client *client, json_t *job)
 {
     for (int i = 0; i < STREAM_COUNT; i++) {
         json_t *params = json_pack("{sI ss si}", "id", int_at(job, "id"), "stream", stream_names[i],
-                                   "offset", -TAIL_BYTES);
+                                   "offset", -RUN_TAIL_BYTES);
         json_auto_t *log = client_insist(client, "log", params);
 
         json_object_set(job, stream_names[i], json_object_get(log, "data"));

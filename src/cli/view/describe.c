@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "cli/client/reply.h"
 #include "cli/terminal/safe_text.h"
+#include "job/members.h"
 
 #include <pwd.h>
 #include <stdarg.h>
@@ -77,11 +78,11 @@ const char *elapsed_of(const json_t *job, char text[UNITS_TEXT_SIZE])
 /* A string, a number, or an array of them. */
 static char *join_items(const json_t *value)
 {
-    size_t count = json_is_array(value) ? json_array_size(value) : 1;
+    size_t count = item_count(value);
     char *text = xstrdup("");
 
     for (size_t i = 0; i < count; i++) {
-        const json_t *item = json_is_array(value) ? json_array_get(value, i) : value;
+        const json_t *item = item_at(value, i);
 
         if (json_is_string(item))
             text_append(&text, ",", "%s", json_string_value(item));
