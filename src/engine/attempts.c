@@ -134,10 +134,10 @@ void attempts_record_end(struct engine *engine, job_id id, const struct job_prog
         if (progress->state == JOB_CANCELLED && outcome.stopped)
             outcome.error = ERROR_NONE;
 
-        json_t *report = outcome_to_json(&outcome, tracked->attempt.cluster);
+        json_t *stored = outcome_to_json(&outcome, tracked->attempt.cluster);
 
-        store_end_attempt(engine->parts.store, id, progress, report, progress->since_us);
-        json_decref(report);
+        store_end_attempt(engine->parts.store, id, progress, stored, progress->since_us);
+        json_decref(stored);
     }
     tracked->outcome = NULL;
     table_remove(&engine->attempts, &tracked->by_id);

@@ -1,7 +1,7 @@
 /* A context's alarms, in order of deadline. */
 #include "lib/alarm.h"
 
-#include "lib/runner.h"
+#include "lib/driver.h"
 
 static struct alarm *alarm_of(const struct tree_node *node)
 {
@@ -42,12 +42,12 @@ int alarm_set(struct alarm *alarm, tp_context *context, int64_t deadline)
     publish_next(context);
 
     if (context->timekeeper && deadline < context->timekeeper_wakes_at) {
-        atomic_uint *oversleeper = runner_rouse(context->timekeeper);
+        atomic_uint *oversleeper = driver_rouse(context->timekeeper);
 
         spin_unlock(&context->lock);
         sync_wake(oversleeper);
     } else {
-        runner_unlock_and_call_for_help(context);
+        driver_unlock_and_call_for_help(context);
     }
     return 0;
 }

@@ -3,8 +3,8 @@
 
 #include "lib/alarm.h"
 #include "lib/core/memory.h"
+#include "lib/driver.h"
 #include "lib/options.h"
-#include "lib/runner.h"
 #include "lib/thread_state.h"
 
 static int post(tp_context *context, int priority, const tp_task *task)
@@ -16,14 +16,14 @@ static int post(tp_context *context, int priority, const tp_task *task)
         return err;
     }
     context_publish_top(context);
-    runner_unlock_and_call_for_help(context);
+    driver_unlock_and_call_for_help(context);
     return 0;
 }
 
-static int dispatch(struct runner *runner, int priority, const tp_task *task)
+static int dispatch(struct driver *driver, int priority, const tp_task *task)
 {
-    if (runner_has_more_urgent(runner, priority))
-        return post(runner->context, priority, task);
+    if (driver_has_more_urgent(driver, priority))
+        return post(driver->context, priority, task);
     task->run(task->arg);
     return 0;
 }
@@ -31,13 +31,13 @@ static int dispatch(struct runner *runner, int priority, const tp_task *task)
 static int submit(void *self, int priority, tp_mode mode, const tp_task *task)
 {
     tp_context *context = self;
-    struct runner *runner = this_thread.runner;
+    struct driver *driver = this_thread.driver;
 
-    if (mode == TP_POST || !runner || runner->context != context)
+    if (mode == TP_POST || !driver || driver->context != context)
         return post(context, priority, task);
     if (mode == TP_DISPATCH)
-        return dispatch(runner, priority, task);
-    return runner_defer(runner, priority, task);
+        return dispatch(driver, priority, task);
+    return driver_defer(driver, priority, task);
 }
 
 static tp_context *own_context(void *self)
@@ -58,28 +58,28 @@ tp_executor tp_context_executor(tp_context *context, int priority)
 
 static bool is_run_by_this_thread(const tp_context *context)
 {
-    for (struct runner *runner = this_thread.runner; runner; runner = runner->outer) {
-        if (runner->context == context)
+    for (struct driver *driver = this_thread.driver; driver; driver = driver->outer) {
+        if (driver->context == context)
             return true;
     }
     return false;
 }
 
-/* With the lock held. A thread that comes back gets its old runner, with the tasks pinned to it. */
-static struct runner *runner_for_this_thread(tp_context *context)
+/* With the lock held. A thread that comes back gets its old driver, with the tasks pinned to it. */
+static struct driver *driver_for_this_thread(tp_context *context)
 {
-    struct runner *runner;
+    struct driver *driver;
 
-    for (runner = context->runners; runner; runner = runner->next) {
-        if (runner->is_guest && pthread_equal(runner->thread, pthread_self()))
-            return runner;
+    for (driver = context->drivers; driver; driver = driver->next) {
+        if (driver->is_guest && pthread_equal(driver->thread, pthread_self()))
+            return driver;
     }
-    runner = runner_new(context);
-    if (runner) {
-        runner->is_guest = true;
-        runner->thread = pthread_self();
+    driver = driver_new(context);
+    if (driver) {
+        driver->is_guest = true;
+        driver->thread = pthread_self();
     }
-    return runner;
+    return driver;
 }
 
 static int run_as_guest(tp_context *context, bool until_idle, int64_t deadline)
@@ -88,12 +88,12 @@ static int run_as_guest(tp_context *context, bool until_idle, int64_t deadline)
         return -EDEADLK;
 
     spin_lock(&context->lock);
-    struct runner *runner = runner_for_this_thread(context);
-    if (runner)
+    struct driver *driver = driver_for_this_thread(context);
+    if (driver)
         context->entered++;
     spin_unlock(&context->lock);
 
-    return runner ? runner_run(runner, until_idle, deadline) : -ENOMEM;
+    return driver ? driver_run(driver, until_idle, deadline) : -ENOMEM;
 }
 
 int tp_context_run(tp_context *context)
@@ -108,30 +108,30 @@ int tp_context_run_for(tp_context *context, int64_t timeout_ns)
     return run_as_guest(context, true, sync_deadline(timeout_ns));
 }
 
-static void *thread_main(void *runner)
+static void *thread_main(void *driver)
 {
-    runner_run(runner, false, NO_DEADLINE);
+    driver_run(driver, false, NO_DEADLINE);
     return NULL;
 }
 
 int context_add_thread(tp_context *context, const char *name)
 {
     spin_lock(&context->lock);
-    struct runner *runner = runner_new(context);
-    if (runner)
+    struct driver *driver = driver_new(context);
+    if (driver)
         context->entered++;
     spin_unlock(&context->lock);
-    if (!runner)
+    if (!driver)
         return -ENOMEM;
 
-    int err = sync_start_thread(&runner->thread, name, thread_main, runner);
+    int err = sync_start_thread(&driver->thread, name, thread_main, driver);
     if (err) {
         spin_lock(&context->lock);
         context->entered--;
         spin_unlock(&context->lock);
         return err;
     }
-    runner->is_joinable = true;
+    driver->is_joinable = true;
     return 0;
 }
 
@@ -167,13 +167,13 @@ void tp_context_free(tp_context *context)
 
     tp_context_stop(context);
     tp_context_join(context, TP_FOREVER);
-    while (context->runners) {
-        struct runner *runner = context->runners;
+    while (context->drivers) {
+        struct driver *driver = context->drivers;
 
-        context->runners = runner->next;
-        if (runner->is_joinable)
-            pthread_join(runner->thread, NULL);
-        runner_free(runner);
+        context->drivers = driver->next;
+        if (driver->is_joinable)
+            pthread_join(driver->thread, NULL);
+        driver_free(driver);
     }
     memory_free(context->allocator, context);
 }
@@ -187,10 +187,10 @@ void context_announce(tp_context *context)
     if (!context_out_of_work(context))
         return;
 
-    for (struct runner *runner = context->sleepers, *next; runner; runner = next) {
-        next = runner->next_sleeper;
-        if (runner->until_idle)
-            sync_wake(runner_rouse(runner));
+    for (struct driver *driver = context->sleepers, *next; driver; driver = next) {
+        next = driver->next_sleeper;
+        if (driver->until_idle)
+            sync_wake(driver_rouse(driver));
     }
 }
 
@@ -268,7 +268,7 @@ void tp_context_stop(tp_context *context)
     store_relaxed(&context->top, STOPPED_PRIORITY);
     context->entered++; /* so that a free on another thread waits for the discards */
     while (context->sleepers)
-        sync_wake(runner_rouse(context->sleepers));
+        sync_wake(driver_rouse(context->sleepers));
     spin_unlock(&context->lock);
 
     /* Nobody else touches the queue of a stopped context. */

@@ -1,4 +1,4 @@
-/* The inside of a context, shared by its life cycle (context.c) and its threads (runner.c). */
+/* The inside of a context, shared by its life cycle (context.c) and its threads (driver.c). */
 #pragma once
 
 #include "lib/core/tree.h"
@@ -21,19 +21,19 @@ struct tp_context {
     _Atomic int64_t next_alarm; /* the earliest deadline in alarms */
     char gap_after_hints[CACHE_LINE];
 
-    /* Guards all below, and the members of each runner that say so. It is taken last. */
+    /* Guards all below, and the members of each driver that say so. It is taken last. */
     struct spinlock lock;
     bool stopped;
-    unsigned searching;      /* runners that are awake and sure to look at the queue again */
-    struct runner *sleepers; /* the most recent first, as its cache is the warmest */
-    struct runner *runners;  /* one for each thread that has ever run the context */
+    unsigned searching;      /* drivers that are awake and sure to look at the queue again */
+    struct driver *sleepers; /* the most recent first, as its cache is the warmest */
+    struct driver *drivers;  /* one for each thread that has ever run the context */
     size_t entered;          /* threads inside a run, and own threads on their way there */
     size_t busy;             /* of those, the ones that have a task */
     size_t guards;
     size_t observers;   /* threads in context_wait_until */
     atomic_uint change; /* they sleep on this */
     struct tree alarms;
-    struct runner *timekeeper; /* the one sleeper that wakes for the alarms, or NULL */
+    struct driver *timekeeper; /* the one sleeper that wakes for the alarms, or NULL */
     int64_t timekeeper_wakes_at;
     struct task_queue queue;
 };

@@ -1,7 +1,7 @@
 /* The waits that another thread does for a coroutine: descriptors and blocking calls. */
+#include "lib/coroutine_worker.h"
 #include "lib/poller.h"
 #include "lib/thread_state.h"
-#include "lib/worker.h"
 
 #include <poll.h>
 

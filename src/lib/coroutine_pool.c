@@ -2,9 +2,9 @@
 #include "lib/coroutine_pool.h"
 
 #include "lib/core/memory.h"
+#include "lib/coroutine_worker.h"
 #include "lib/options.h"
 #include "lib/poller.h"
-#include "lib/worker.h"
 
 enum {
     DEFAULT_MAX_WORKERS = 16384,
@@ -242,7 +242,7 @@ static struct worker *find_straggler(tp_coroutine_pool *pool, bool on_this_threa
         struct worker *worker = CONTAINER_OF(link, struct coroutine, link)->worker;
 
         if (worker &&
-            (!on_this_thread || pthread_equal(worker->resume.runner->thread, pthread_self()))) {
+            (!on_this_thread || pthread_equal(worker->resume.driver->thread, pthread_self()))) {
             found = worker;
             break;
         }

@@ -3,9 +3,9 @@
 #include "lib/coroutine_pool.h"
 
 #include "lib/core/memory.h"
+#include "lib/coroutine_worker.h"
 #include "lib/options.h"
 #include "lib/thread_state.h"
-#include "lib/worker.h"
 
 #include <string.h>
 
@@ -177,7 +177,7 @@ static void assign(struct coroutine *task, struct worker *worker)
 {
     task->worker = worker;
     worker->task = task;
-    worker->resume.runner = this_thread.runner;
+    worker->resume.driver = this_thread.driver;
     worker->resume.priority = task->priority;
 }
 

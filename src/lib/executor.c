@@ -1,7 +1,7 @@
 /* Submission to any executor, and the bound on nested dispatch. */
 #include "lib/executor.h"
 
-#include "lib/runner.h"
+#include "lib/driver.h"
 #include "lib/system.h"
 #include "lib/thread_state.h"
 
@@ -68,11 +68,11 @@ int tp_dispatch(tp_executor executor, tp_fn *fn, void *arg)
 
 int tp_defer(tp_executor executor, tp_fn *fn, void *arg)
 {
-    struct runner *runner = this_thread.runner;
+    struct driver *driver = this_thread.driver;
     tp_task task = { .run = fn, .arg = arg };
 
     /* The usual case is so short that the call through ops would double its cost. */
-    if (fn && runner && executor.self == runner->context && executor.ops == &context_ops)
-        return runner_defer(runner, executor.priority, &task);
+    if (fn && driver && executor.self == driver->context && executor.ops == &context_ops)
+        return driver_defer(driver, executor.priority, &task);
     return submit(&executor, TP_DEFER, &task);
 }

@@ -2,8 +2,8 @@
 #include "lib/future.h"
 
 #include "lib/core/memory.h"
+#include "lib/coroutine_worker.h"
 #include "lib/thread_state.h"
-#include "lib/worker.h"
 
 #include <errno.h>
 

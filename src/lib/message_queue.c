@@ -18,10 +18,10 @@ static struct mqueue *core_of(struct supply *supply)
     return &((tp_message_queue *)supply)->core;
 }
 
-static void seek(struct supply *supply, struct claim *claim)
+static void seek(struct supply *supply, struct bid *bid)
 {
-    if (mqueue_receive(core_of(supply), &claim->waiter.waiter, claim->items))
-        claim_settle(claim, 0);
+    if (mqueue_receive(core_of(supply), &bid->waiter.waiter, bid->items))
+        bid_settle(bid, 0);
 }
 
 static int post(struct supply *supply, void *message)
@@ -30,20 +30,20 @@ static int post(struct supply *supply, void *message)
     int err = supply->closed ? -ESHUTDOWN : mqueue_post(core_of(supply), message, &receiver);
 
     if (!err && receiver) {
-        *claim_of(receiver)->items = message;
-        claim_settle(claim_of(receiver), 0);
+        *bid_of(receiver)->items = message;
+        bid_settle(bid_of(receiver), 0);
     }
     return err;
 }
 
 /* The message was first when it was taken, so it goes back to the front. */
-static bool take_back(struct supply *supply, struct claim *claim)
+static bool take_back(struct supply *supply, struct bid *bid)
 {
     struct stock_policy *policy = &supply->stock->policy;
     bool lifo = policy->lifo;
 
     policy->lifo = true;
-    int err = post(supply, *claim->items);
+    int err = post(supply, *bid->items);
     policy->lifo = lifo;
     return !err;
 }

@@ -18,18 +18,18 @@ static struct pool *core_of(struct supply *supply)
 }
 
 /* Even with units vacant it joins the line, so that it overtakes nobody. */
-static void seek(struct supply *supply, struct claim *claim)
+static void seek(struct supply *supply, struct bid *bid)
 {
-    waiter_join(supply->line, &claim->waiter.waiter);
+    waiter_join(supply->line, &bid->waiter.waiter);
 }
 
 static void serve(struct supply *supply)
 {
     for (struct pool_waiter *first; (first = pool_serve(core_of(supply)));) {
-        struct claim *claim = claim_of(&first->waiter);
+        struct bid *bid = bid_of(&first->waiter);
 
-        pool_take(core_of(supply), first->units, claim->items);
-        claim_settle(claim, 0);
+        pool_take(core_of(supply), first->units, bid->items);
+        bid_settle(bid, 0);
     }
 }
 
@@ -38,9 +38,9 @@ static int give(struct pool *core, size_t units, void *const *resources)
     return pool_give(core, units, resources, core->valued ? units : 0);
 }
 
-static bool take_back(struct supply *supply, struct claim *claim)
+static bool take_back(struct supply *supply, struct bid *bid)
 {
-    give(core_of(supply), claim->waiter.units, claim->items);
+    give(core_of(supply), bid->waiter.units, bid->items);
     return true;
 }
 

@@ -18,8 +18,8 @@ struct task_step {
     atomic_bool is_cancelled;
 
     /* For a conditional. */
-    struct claim *claim;
-    struct future_watcher claim_watcher;
+    struct bid *bid;
+    struct future_watcher bid_watcher;
     int64_t timeout_ns;
     tp_future *timer; /* while it waits */
     struct future_watcher timer_watcher;
@@ -54,8 +54,8 @@ tp_step *tp_step_parent(const tp_step *step)
 
 static void give_up(struct task_step *task, int status)
 {
-    if (task->claim && !task->claim->status)
-        claim_give_back(task->claim);
+    if (task->bid && !task->bid->status)
+        bid_give_back(task->bid);
     if (task->discard)
         task->discard(task->arg);
     tp_step_finish(&task->step, status);
@@ -88,13 +88,13 @@ static void post(struct task_step *task)
         give_up(task, err);
 }
 
-static void on_claim_settled(struct future_watcher *watcher, tp_future *claim)
+static void on_bid_settled(struct future_watcher *watcher, tp_future *bid)
 {
-    struct task_step *task = CONTAINER_OF(watcher, struct task_step, claim_watcher);
+    struct task_step *task = CONTAINER_OF(watcher, struct task_step, bid_watcher);
     tp_future *timer = task->timer;
 
-    if (claim->status)
-        give_up(task, claim->status);
+    if (bid->status)
+        give_up(task, bid->status);
     else
         post(task);
 
@@ -108,7 +108,7 @@ static void on_timer_ended(struct future_watcher *watcher, tp_future *timer)
 {
     struct task_step *task = CONTAINER_OF(watcher, struct task_step, timer_watcher);
 
-    claim_withdraw(task->claim, timer->status ? timer->status : -ETIMEDOUT);
+    bid_withdraw(task->bid, timer->status ? timer->status : -ETIMEDOUT);
     tp_future_unref(&task->step.future);
 }
 
@@ -146,18 +146,18 @@ static void start_task(tp_step *step)
 {
     struct task_step *task = (struct task_step *)step;
 
-    if (!task->claim) {
+    if (!task->bid) {
         post(task);
         return;
     }
 
-    claim_start(task->claim, task->executor.priority);
-    int err = future_is_complete(&task->claim->future) ? 0 : limit_wait(task);
+    bid_start(task->bid, task->executor.priority);
+    int err = future_is_complete(&task->bid->future) ? 0 : limit_wait(task);
     if (err)
-        claim_withdraw(task->claim, err);
+        bid_withdraw(task->bid, err);
 
-    task->claim_watcher.notify = on_claim_settled;
-    future_watch(&task->claim->future, &task->claim_watcher);
+    task->bid_watcher.notify = on_bid_settled;
+    future_watch(&task->bid->future, &task->bid_watcher);
 }
 
 static void cancel(tp_future *future)
@@ -165,16 +165,16 @@ static void cancel(tp_future *future)
     struct task_step *task = (struct task_step *)future;
 
     task->is_cancelled = true;
-    if (task->claim)
-        tp_future_cancel(&task->claim->future);
+    if (task->bid)
+        tp_future_cancel(&task->bid->future);
 }
 
 static void destroy(tp_future *future)
 {
     struct task_step *task = (struct task_step *)future;
 
-    if (task->claim)
-        tp_future_unref(&task->claim->future);
+    if (task->bid)
+        tp_future_unref(&task->bid->future);
 }
 
 static const struct future_kind task_kind = { .cancel = cancel, .destroy = destroy };
@@ -200,9 +200,9 @@ int step_wrap(tp_step *step, struct supply *supply, size_t units, void **items, 
 {
     struct task_step *task = (struct task_step *)step;
 
-    if (step->future.kind != &task_kind || step->parent || step->is_started || task->claim)
+    if (step->future.kind != &task_kind || step->parent || step->is_started || task->bid)
         return -EINVAL;
     task->timeout_ns = timeout_ns;
-    task->claim = claim_new(supply, units, items);
-    return task->claim ? 0 : -ENOMEM;
+    task->bid = bid_new(supply, units, items);
+    return task->bid ? 0 : -ENOMEM;
 }

@@ -1,7 +1,7 @@
 /* Strands. One that has tasks has a turn, a task on the executor beneath, which runs them. */
 #include "lib/core/memory.h"
+#include "lib/driver.h"
 #include "lib/executor.h"
-#include "lib/runner.h"
 #include "lib/thread_state.h"
 
 #include <taskpool/strand.h>
@@ -110,11 +110,11 @@ static void run_next(tp_strand *strand)
 static void run_turn(void *arg)
 {
     tp_strand *strand = arg;
-    struct runner *runner = this_thread.runner;
+    struct driver *driver = this_thread.driver;
     int priority = strand->beneath.priority;
 
     for (unsigned ran = 0; refill(strand); ran++) {
-        if (ran >= TASKS_PER_TURN || (ran && runner && runner_has_more_urgent(runner, priority))) {
+        if (ran >= TASKS_PER_TURN || (ran && driver && driver_has_more_urgent(driver, priority))) {
             int err =
                 tp_submit(strand->beneath, TP_POST, &(tp_task){ run_turn, discard_turn, strand });
             if (!err)

@@ -1,9 +1,9 @@
-/* Claims on a pool or a queue. Each is settled once, under the lock, and told so outside it. */
+/* Bids on a pool or a queue. Each is settled once, under the lock, and told so outside it. */
 #include "lib/supply.h"
 
 #include "lib/core/memory.h"
+#include "lib/coroutine_worker.h"
 #include "lib/thread_state.h"
-#include "lib/worker.h"
 
 void supply_init(struct supply *supply, const struct supply_kind *kind, struct stock *stock,
                  struct tree *line)
@@ -47,28 +47,28 @@ void supply_unlock(struct supply *supply)
     spin_unlock(&supply->lock);
 
     for (struct list *link; (link = list_shift(&settled));) {
-        struct claim *claim = CONTAINER_OF(link, struct claim, link);
+        struct bid *bid = CONTAINER_OF(link, struct bid, link);
 
-        future_complete(&claim->future, claim->status, NULL);
-        tp_future_unref(&claim->future);
+        future_complete(&bid->future, bid->status, NULL);
+        tp_future_unref(&bid->future);
     }
 }
 
-void claim_settle(struct claim *claim, int status)
+void bid_settle(struct bid *bid, int status)
 {
-    claim->stage = CLAIM_SETTLED;
-    claim->status = status;
-    tp_future_ref(&claim->future);
-    list_append(&claim->supply->settled, &claim->link);
+    bid->stage = BID_SETTLED;
+    bid->status = status;
+    tp_future_ref(&bid->future);
+    list_append(&bid->supply->settled, &bid->link);
 }
 
 /* With the lock held. */
-static void refuse(struct claim *claim, int error)
+static void refuse(struct bid *bid, int error)
 {
-    if (claim->stage == CLAIM_IN_LINE)
-        waiter_leave(claim->supply->line, &claim->waiter.waiter);
-    if (claim->stage != CLAIM_SETTLED)
-        claim_settle(claim, error);
+    if (bid->stage == BID_IN_LINE)
+        waiter_leave(bid->supply->line, &bid->waiter.waiter);
+    if (bid->stage != BID_SETTLED)
+        bid_settle(bid, error);
 }
 
 void supply_close(struct supply *supply)
@@ -76,78 +76,78 @@ void supply_close(struct supply *supply)
     spin_lock(&supply->lock);
     supply->closed = true;
     for (struct waiter *first; (first = waiter_first(supply->line));)
-        refuse(claim_of(first), -ESHUTDOWN);
+        refuse(bid_of(first), -ESHUTDOWN);
     supply_unlock(supply);
 }
 
-void claim_start(struct claim *claim, int priority)
+void bid_start(struct bid *bid, int priority)
 {
-    struct supply *supply = claim->supply;
+    struct supply *supply = bid->supply;
 
     spin_lock(&supply->lock);
     if (supply->closed) {
-        refuse(claim, -ESHUTDOWN);
-    } else if (claim->stage == CLAIM_NEW) {
-        claim->stage = CLAIM_IN_LINE;
-        claim->waiter.waiter.rank = -(int64_t)priority;
-        supply->kind->seek(supply, claim);
+        refuse(bid, -ESHUTDOWN);
+    } else if (bid->stage == BID_NEW) {
+        bid->stage = BID_IN_LINE;
+        bid->waiter.waiter.rank = -(int64_t)priority;
+        supply->kind->seek(supply, bid);
     }
     supply_unlock(supply);
 }
 
-int claim_withdraw(struct claim *claim, int error)
+int bid_withdraw(struct bid *bid, int error)
 {
-    spin_lock(&claim->supply->lock);
-    refuse(claim, error);
-    int status = claim->status;
-    supply_unlock(claim->supply);
+    spin_lock(&bid->supply->lock);
+    refuse(bid, error);
+    int status = bid->status;
+    supply_unlock(bid->supply);
     return status;
 }
 
-void claim_give_back(struct claim *claim)
+void bid_give_back(struct bid *bid)
 {
-    struct supply *supply = claim->supply;
+    struct supply *supply = bid->supply;
 
     spin_lock(&supply->lock);
-    if (!supply->kind->take_back(supply, claim))
-        discard_item(supply, *claim->items);
+    if (!supply->kind->take_back(supply, bid))
+        discard_item(supply, *bid->items);
     supply_unlock(supply);
 }
 
 static void cancel(tp_future *future)
 {
-    claim_withdraw((struct claim *)future, -ECANCELED);
+    bid_withdraw((struct bid *)future, -ECANCELED);
 }
 
 static void destroy(tp_future *future)
 {
-    supply_unref(((struct claim *)future)->supply);
+    supply_unref(((struct bid *)future)->supply);
 }
 
-struct claim *claim_new(struct supply *supply, size_t units, void **items)
+struct bid *bid_new(struct supply *supply, size_t units, void **items)
 {
     static const struct future_kind kind = { .cancel = cancel, .destroy = destroy };
 
-    struct claim *claim = future_new(&kind, supply->stock->allocator, sizeof *claim);
-    if (!claim)
+    struct bid *bid = future_new(&kind, supply->stock->allocator, sizeof *bid);
+    if (!bid)
         return NULL;
 
     atomic_fetch_add_explicit(&supply->references, 1, memory_order_relaxed);
-    claim->supply = supply;
-    claim->items = items;
-    claim->waiter.units = units;
-    return claim;
+    bid->supply = supply;
+    bid->items = items;
+    bid->waiter.units = units;
+    return bid;
 }
 
 /* A grant that comes just as the time is up stands. One to a cancelled coroutine goes back. */
-static int wait_for_grant(struct claim *claim, int64_t deadline)
+static int wait_for_grant(struct bid *bid, int64_t deadline)
 {
-    int err = future_wait(&claim->future, deadline, true);
-    int status = err ? claim_withdraw(claim, err) : claim->status;
+    int err = future_wait(&bid->future, deadline, true);
+    int status = err ? bid_withdraw(bid, err) : bid->status;
 
     if (status || err != -ECANCELED)
         return status;
-    claim_give_back(claim);
+    bid_give_back(bid);
     return err;
 }
 
@@ -159,12 +159,12 @@ int supply_wait(struct supply *supply, size_t units, void **items, int64_t timeo
     if (err)
         return err;
 
-    struct claim *claim = claim_new(supply, units, items);
-    if (!claim)
+    struct bid *bid = bid_new(supply, units, items);
+    if (!bid)
         return -ENOMEM;
 
-    claim_start(claim, worker ? worker->task->priority : 0);
-    err = wait_for_grant(claim, deadline);
-    tp_future_unref(&claim->future);
+    bid_start(bid, worker ? worker->task->priority : 0);
+    err = wait_for_grant(bid, deadline);
+    tp_future_unref(&bid->future);
     return worker_return(err);
 }

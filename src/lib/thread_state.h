@@ -7,7 +7,7 @@
 #include <stdint.h>
 
 struct thread_state {
-    struct runner *runner;    /* of the context that it is running, innermost if several */
+    struct driver *driver;    /* of the context that it is running, innermost if several */
     struct worker *worker;    /* the coroutine that it is in */
     struct tp_strand *strand; /* the strand whose task it is in, innermost if several */
     unsigned nesting;         /* dispatches under way */

@@ -6,7 +6,7 @@
 #include "base/text.h"
 #include "runner/handler_builtin.h"
 #include "runner/handler_job.h"
-#include "runner/handler_watch.h"
+#include "runner/handler_stopwatch.h"
 #include "runner/module.h"
 
 #include <errno.h>
@@ -21,7 +21,7 @@ struct handler_runner {
     struct logs *logs;
     struct modules modules;
     tp_coroutine_pool *coroutines;
-    struct watch watch;
+    struct stopwatch stopwatch;
     bool closed; /* the main thread's */
 };
 
@@ -38,7 +38,7 @@ static struct handler_runner *handlers_of(struct runner *runner)
     return CONTAINER_OF(runner, struct handler_runner, runner);
 }
 
-static void report(void *arg)
+static void end_attempt(void *arg)
 {
     struct handler_run *run = arg;
 
@@ -67,17 +67,17 @@ static void on_done(void *arg, int status, void *value)
 
     (void)value;
     handler_job_finish(&run->job, status);
-    must_post(loop_executor(run->handlers->main_loop), report, run);
+    must_post(loop_executor(run->handlers->main_loop), end_attempt, run);
 }
 
-static void on_worker_change(void *watch, const tp_worker_event *event)
+static void on_worker_change(void *stopwatch, const tp_worker_event *event)
 {
     const struct handler_run *run = event->task_arg;
 
     if (event->from == TP_WORKER_RUNNING)
-        watch_leave(watch);
+        stopwatch_leave(stopwatch);
     if (event->to == TP_WORKER_RUNNING)
-        watch_enter(watch, tp_job_id(&run->job));
+        stopwatch_enter(stopwatch, tp_job_id(&run->job));
 }
 
 /* On the main thread */
@@ -134,7 +134,7 @@ static void handler_start(struct runner *runner, struct attempt *attempt)
                   : tp_job_fail(&run->job, "no module has the handler \"%s\" any more", name);
     if (err) {
         handler_job_finish(&run->job, err);
-        report(run);
+        end_attempt(run);
     }
 }
 
@@ -161,7 +161,7 @@ static void handler_free(struct runner *runner)
 
     tp_coroutine_pool_free(handlers->coroutines);
     loop_finish(handlers->main_loop); /* frees the runs that ended just now */
-    watch_clear(&handlers->watch);
+    stopwatch_clear(&handlers->stopwatch);
     modules_clear(&handlers->modules);
     free(handlers);
 }
@@ -191,7 +191,7 @@ static int open_coroutines(struct handler_runner *handlers, tp_context *threads,
         .context = threads,
         .keep_alive_ns = TP_SECOND,
         .listener = on_worker_change,
-        .listener_arg = &handlers->watch,
+        .listener_arg = &handlers->stopwatch,
     };
 
     int err = tp_coroutine_pool_new(&handlers->coroutines, &options);
@@ -209,7 +209,7 @@ int handler_runner_new(const struct runner_setup *setup, const json_t *module_pa
     handlers->runner.ops = &handler_ops;
     handlers->main_loop = setup->loop;
     handlers->logs = setup->logs;
-    watch_init(&handlers->watch);
+    stopwatch_init(&handlers->stopwatch);
 
     if (load_modules(&handlers->modules, module_paths, problem) ||
         open_coroutines(handlers, setup->threads, problem)) {
@@ -222,5 +222,5 @@ int handler_runner_new(const struct runner_setup *setup, const json_t *module_pa
 
 json_t *handler_runner_stuck(struct runner *runner)
 {
-    return watch_longer_than(&handlers_of(runner)->watch, STUCK_AFTER);
+    return stopwatch_longer_than(&handlers_of(runner)->stopwatch, STUCK_AFTER);
 }

@@ -38,7 +38,7 @@ static struct http_runner *http_of(struct runner *runner)
     return CONTAINER_OF(runner, struct http_runner, runner);
 }
 
-static void report(void *runs)
+static void end_attempts(void *runs)
 {
     for (struct list *link; (link = list_shift(runs));) {
         struct http_run *run = CONTAINER_OF(link, struct http_run, link);
@@ -60,7 +60,7 @@ static void hand_back(struct http_runner *http)
 
     list_init(runs);
     list_splice(runs, &http->ended);
-    must_post(loop_executor(http->main_loop), report, runs);
+    must_post(loop_executor(http->main_loop), end_attempts, runs);
 }
 
 static void on_turn_over(evutil_socket_t fd, short what, void *http)

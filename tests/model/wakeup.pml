@@ -1,4 +1,4 @@
-/* How a context's threads sleep and wake, as in src/lib/runner.c.
+/* How a context's threads sleep and wake, as in src/lib/driver.c.
  *
  * An atomic block is a section under the context's lock. Each job, be it a task or an alarm, holds
  * its thread until all have begun, and there are as many jobs as threads. So if any job is left
@@ -110,7 +110,7 @@ inline enter_futex()
     fi
 }
 
-proctype runner(byte me)
+proctype driver(byte me)
 {
     mtype next;
     byte helper = NOBODY;
@@ -164,7 +164,7 @@ init
     byte helper;
 
     atomic {
-        run runner(0); run runner(1); run runner(2);
+        run driver(0); run driver(1); run driver(2);
         run poster(); run poster();
         if
         :: run poster()

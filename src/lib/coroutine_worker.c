@@ -1,5 +1,5 @@
 /* A worker's stack: how it is entered and left, and the calls by which a task leaves it. */
-#include "lib/worker.h"
+#include "lib/coroutine_worker.h"
 
 #include "lib/core/memory.h"
 #include "lib/thread_state.h"
@@ -87,7 +87,7 @@ void worker_resume(void *resume)
     }
     worker_set_state(worker, state);
     if (state == TP_WORKER_SUSPENDED)
-        runner_pin_last(&worker->resume);
+        driver_pin_last(&worker->resume);
 }
 
 void worker_abandon(struct worker *worker)
@@ -104,7 +104,7 @@ static void unlock_and_unpark(struct worker *worker)
     worker->is_parked = false;
     spin_unlock(&worker->lock);
     if (was_parked)
-        runner_pin(&worker->resume);
+        driver_pin(&worker->resume);
 }
 
 void worker_wake(struct worker *worker)
@@ -230,13 +230,13 @@ int tp_coroutine_fail(int error)
  * where the processor mispredicts every return. But only there can a listener be told. */
 static void yield(struct worker *worker)
 {
-    struct pinned_task *rival = runner_peek_rival(&worker->resume);
+    struct pinned_task *rival = driver_peek_rival(&worker->resume);
     struct worker *next = rival ? CONTAINER_OF(rival, struct worker, resume) : NULL;
     bool is_direct = next && !worker->pool->options.listener && !next->pool->options.listener;
 
     if (is_direct && next == worker) {
         begin_slice(worker);
-    } else if (is_direct && !runner_swap_with_rival(&worker->resume)) {
+    } else if (is_direct && !driver_swap_with_rival(&worker->resume)) {
         begin_slice(next);
         fiber_pass(&worker->fiber, &next->fiber);
     } else {

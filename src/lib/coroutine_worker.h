@@ -2,8 +2,8 @@
 #pragma once
 
 #include "lib/coroutine_pool.h"
+#include "lib/driver.h"
 #include "lib/fiber.h"
-#include "lib/runner.h"
 
 struct worker {
     struct pinned_task resume;
