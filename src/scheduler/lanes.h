@@ -9,7 +9,7 @@
 #include "scheduler/lineup.h"
 #include "scheduler/model.h"
 
-/* What keeps a lane from contending at all. What is borrowed never does. */
+/* What keeps a lane from contending at all. A pause of what it borrows does not. */
 enum bar {
     BAR_NONE,
     BAR_EXECUTOR_PAUSED,
@@ -33,9 +33,9 @@ struct lane {
     struct lineup jobs;
     struct job *head;
 
-    struct road *road; /* unless it has a lender */
-    struct waiter
-        waiter; /* in its road, or else borrowing or barred. Its order is its head's key */
+    /* It is on its road, or else among the scheduler's borrowing or barred lanes. */
+    struct waiter waiter; /* its order is its head's key */
+    struct road *road;    /* NULL if it has a lender */
     bool barred;
 
     size_t judged; /* how many lanes came before it in the last survey */

@@ -10,7 +10,7 @@
 /* The one ordered set that a job is in. */
 enum spot {
     SPOT_NONE,    /* only while it changes */
-    SPOT_QUEUED,  /* behind the head of its queue, whose line is all that it is in */
+    SPOT_QUEUED,  /* in none: it is behind the head of its queue, and in that line alone */
     SPOT_BLOCKED, /* held, or waiting for other jobs */
     SPOT_DELAYED, /* ranked by when it is due on the monotonic clock */
     SPOT_BOOKED,  /* the same, on the wall clock */

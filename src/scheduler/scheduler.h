@@ -158,8 +158,8 @@ enum pause_scope {
 
 struct pause {
     enum pause_scope scope;
-    const char *name; /* NULL for PAUSE_ALL */
     uid_t owner;      /* of a queue, which may be paused before it has jobs */
+    const char *name; /* NULL for PAUSE_ALL */
 };
 
 /* Refuses an unknown executor or pool. */

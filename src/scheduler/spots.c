@@ -52,6 +52,7 @@ static int64_t proper_rank(const struct job *job, enum spot spot)
     return spot == SPOT_BLOCKED || spot == SPOT_QUEUED ? 0 : job->since_us;
 }
 
+/* Of a job whose spot is a lane. */
 static lineup_key ready_key(const struct job *job)
 {
     return lineup_key_of(job->waiter.rank, id_of(job));

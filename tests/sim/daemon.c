@@ -89,14 +89,18 @@ void daemon_set_pauses(struct world *world)
 
     set_pause(world, (struct pause){ .scope = PAUSE_ALL }, record->paused);
     for (int i = 0; i < POOL_COUNT; i++)
-        set_pause(world, (struct pause){ PAUSE_POOL, pool_names[i] }, record->pool_paused[i]);
+        set_pause(world, (struct pause){ .scope = PAUSE_POOL, .name = pool_names[i] },
+                  record->pool_paused[i]);
     for (int i = 0; i < EXECUTOR_COUNT; i++)
-        set_pause(world, (struct pause){ PAUSE_EXECUTOR, record->executors[i].name },
+        set_pause(world,
+                  (struct pause){ .scope = PAUSE_EXECUTOR, .name = record->executors[i].name },
                   record->executor_paused[i]);
     for (uid_t owner = 0; owner < OWNER_COUNT; owner++) {
         for (int i = 0; i < QUEUE_COUNT; i++)
-            set_pause(world, (struct pause){ PAUSE_QUEUE, queue_names[i], owner },
-                      record->queue_paused[owner][i]);
+            set_pause(
+                world,
+                (struct pause){ .scope = PAUSE_QUEUE, .owner = owner, .name = queue_names[i] },
+                record->queue_paused[owner][i]);
     }
 }
 

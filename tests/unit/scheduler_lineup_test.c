@@ -67,7 +67,6 @@ Suite *test_suite(void)
     Suite *suite = suite_create("scheduler lineup");
     TCase *order = tcase_create("order");
 
-    tcase_set_timeout(order, 60);
     tcase_add_loop_test(order, keys_come_out_in_order_however_they_come_and_go, 0, 3);
     suite_add_tcase(suite, order);
     return suite;
