@@ -38,7 +38,7 @@ static void reload(void *self, struct reload_request *request)
 static void on_ready(void *arg)
 {
     struct daemon *daemon = arg;
-    const int64_t *jobs = daemon->engine.committed_jobs;
+    const int64_t *jobs = store_job_counts(daemon->parts.store);
 
     server_start(&daemon->server);
     supervision_start(&daemon->supervision, &daemon->engine);

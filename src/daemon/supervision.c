@@ -22,7 +22,7 @@ static void on_watchdog(evutil_socket_t fd, short what, void *arg)
 static void on_status(evutil_socket_t fd, short what, void *arg)
 {
     const struct engine *engine = ((struct supervision *)arg)->engine;
-    const int64_t *jobs = engine->committed_jobs;
+    const int64_t *jobs = store_job_counts(engine->parts.store);
     const char *error = store_error(engine->parts.store);
     struct scheduler_status status;
 

@@ -13,7 +13,6 @@
 #include <errno.h>
 #include <inttypes.h>
 #include <stdlib.h>
-#include <string.h>
 #include <sys/timerfd.h>
 #include <unistd.h>
 
@@ -117,10 +116,8 @@ static void flush(struct engine *engine, bool retry)
 {
     struct scheduler_status status;
 
-    if (!store_flush(engine->parts.store, retry))
-        return;
     scheduler_status(engine->scheduler, &status);
-    memcpy(engine->flushed_jobs, status.jobs, sizeof status.jobs);
+    store_flush(engine->parts.store, status.jobs, retry);
 }
 
 static bool has_wound_down(struct engine *engine)
@@ -229,14 +226,8 @@ static void on_batch_done(void *context, int64_t duration_us)
     const char *error = store_error(engine->parts.store);
 
     note_storage(engine, error);
-    if (!error)
-        memcpy(engine->committed_jobs, engine->flushed_jobs, sizeof engine->committed_jobs);
     if (!error && duration_us >= 0)
         histogram_add(&engine->stats.commits, duration_us);
-
-    /* The next batch goes first, so that the store's thread works while this one does. */
-    engine_decide(engine);
-    flush(engine, false);
     attempts_act_on_commit(engine);
     trash_empty(engine);
     engine->on_commit.fn(engine->on_commit.arg);
@@ -274,8 +265,11 @@ int engine_init(struct engine *engine, const struct engine_parts *parts)
 
 int engine_start_store(struct engine *engine)
 {
-    return store_start(engine->parts.store, loop_executor(engine->parts.loop), on_batch_done,
-                       engine);
+    struct scheduler_status status;
+
+    scheduler_status(engine->scheduler, &status);
+    return store_start(engine->parts.store, status.jobs, loop_executor(engine->parts.loop),
+                       on_batch_done, engine);
 }
 
 void engine_close(struct engine *engine, bool cancel)

@@ -49,7 +49,6 @@ struct engine {
     struct scheduler *scheduler;
     enum engine_phase phase;
     struct stats stats;
-    int64_t committed_jobs[JOB_STATE_COUNT]; /* the counts that a crash could not take back */
 
     struct callback on_ready;  /* every running attempt has been adopted */
     struct callback on_commit; /* a batch has been committed, or has failed */
@@ -59,7 +58,6 @@ struct engine {
     bool touched;
     bool storage_failed;
     bool has_room; /* found so in this turn */
-    int64_t flushed_jobs[JOB_STATE_COUNT];
     struct wake wake;
     int wall_fd;
     struct event *settle_event;

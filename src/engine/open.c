@@ -105,7 +105,6 @@ int engine_open(struct engine *engine, const struct engine_parts *parts,
         .job = load_job,
     };
     struct opening opening = { .engine = engine, .settings = settings, .now = clock_now() };
-    struct scheduler_status status;
     job_id last_id;
     int err = engine_init(engine, parts);
 
@@ -119,8 +118,6 @@ int engine_open(struct engine *engine, const struct engine_parts *parts,
      * from a backup can be older than the logs, and must not give out their ids again. */
     last_id = logs_sweep(parts->logs, last_id, is_stored, engine);
     scheduler_restored(engine->scheduler, last_id);
-    scheduler_status(engine->scheduler, &status);
-    memcpy(engine->committed_jobs, status.jobs, sizeof status.jobs);
     pools_prune(engine, settings);
 
     err = engine_start_store(engine);

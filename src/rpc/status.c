@@ -157,7 +157,8 @@ static void answer(struct status *status, bool committed)
     struct engine *engine = status->call.engine;
 
     if (!committed) {
-        json_object_set_new(status->report, "jobs", report_counts(engine->committed_jobs));
+        json_object_set_new(status->report, "jobs",
+                            report_counts(store_job_counts(engine->parts.store)));
         json_object_set_new(status->report, "store", status_of_store(engine));
     }
     call_answer_now(&status->call, json_incref(status->report));

@@ -1,6 +1,8 @@
-/* Group commit: one batch is being committed on the store's thread, and the next gathers behind it.
- * While that thread is free it is fed the gathering batch in parts, so that it writes rows while
- * the main thread parses, and has little left to do but sync when the batch is sealed. */
+/* Group commit. The main thread gathers steps, and hands them to the store's thread through an
+ * inbox. That thread runs what it finds there, and commits whenever that ends at a seal.
+ *
+ * Steps are also handed over between seals, so that rows are written while the main thread parses.
+ * After a commit the next begins at once, with all that was sealed in the meantime. */
 #include "store/step.h"
 
 #include "base/clock.h"
@@ -8,44 +10,51 @@
 #include "base/recycler.h"
 
 #include <errno.h>
+#include <pthread.h>
 #include <stdlib.h>
+#include <string.h>
 
 #define STEPS_IN_A_PART 8
 
-struct batch {
-    /* Set by the main thread when it seals the batch. */
-    uint64_t mark; /* of its last change */
-    bool changes;
+/* A point between two events, at which the steps so far may be committed. */
+struct seal {
+    uint64_t mark;
+    int64_t job_counts[JOB_STATE_COUNT];
+};
 
-    /* The store thread's, from the first part until on_batch_done. */
+/* One transaction. It is the store thread's until it is posted to on_batch_done. */
+struct batch {
+    struct store *store;
     struct list steps;
+    struct seal seal;
     int code;
     struct problem problem;
     int64_t duration_us;
 };
 
-struct part {
-    struct store *store;
-    struct list steps;
-    bool is_last;
-};
-
 struct store {
-    struct database db; /* the store thread's, once it has started */
-    struct batch batch;
+    /* The store thread's, once it has started. */
+    struct database db;
+    struct batch *open; /* or NULL */
 
+    pthread_mutex_t lock; /* guards these four; no other lock is taken inside it */
+    struct list inbox;
+    bool is_sealed; /* the inbox ends at the seal */
+    struct seal seal;
+    bool is_attended; /* the thread is at work, or has stopped at a failure not yet heard of */
+
+    /* The main thread's. */
     tp_context *thread;
     tp_executor main_thread;
     store_listener *listener;
     void *context;
-
-    struct list gathering; /* the steps that have not been fed */
+    struct list gathering;
     size_t gathered;
-    bool has_impatient;
-    bool in_flight;
+    bool has_impatient; /* among the gathered */
+    bool is_retrying;
     bool stopped;
     uint64_t mark;
-    uint64_t committed;
+    struct seal committed;
     bool failed;
     struct problem failure;
 };
@@ -55,37 +64,6 @@ static struct step *step_of(struct list *link)
     return CONTAINER_OF(link, struct step, link);
 }
 
-int store_open(const char *dir, struct store **out, struct problem *problem)
-{
-    struct store *store = xcalloc(1, sizeof *store);
-
-    if (database_open(&store->db, dir, true, problem)) {
-        free(store);
-        return -EINVAL;
-    }
-    list_init(&store->gathering);
-    list_init(&store->batch.steps);
-    *out = store;
-    return 0;
-}
-
-struct database *store_database(struct store *store)
-{
-    return &store->db;
-}
-
-int store_start(struct store *store, tp_executor main_thread, store_listener *listener,
-                void *context)
-{
-    const tp_context_options options = { .size = sizeof options, .threads = 1, .name = "store" };
-
-    database_warm_up(&store->db);
-    store->main_thread = main_thread;
-    store->listener = listener;
-    store->context = context;
-    return tp_context_new(&store->thread, &options);
-}
-
 static void free_step(struct step *step)
 {
     if (step->ops->clear)
@@ -93,27 +71,38 @@ static void free_step(struct step *step)
     recycler_free(step);
 }
 
-static void note_result(struct store *store, int code)
+/* On the store's thread. */
+
+static void note_result(struct batch *batch, int code)
 {
-    store->batch.code = code;
+    batch->code = code;
     if (code)
-        database_refuse(&store->db, code, &store->batch.problem);
+        database_refuse(&batch->store->db, code, &batch->problem);
+}
+
+static struct batch *open_batch(struct store *store)
+{
+    if (!store->open) {
+        store->open = xcalloc(1, sizeof *store->open);
+        store->open->store = store;
+        list_init(&store->open->steps);
+        note_result(store->open, database_run(&store->db, "BEGIN"));
+    }
+    return store->open;
 }
 
 /* A read that fails finds nothing, and is no reason to hold back the changes around it, unless
  * SQLite has rolled the transaction back because of it. */
 static void run_steps(struct store *store, struct list *steps)
 {
-    struct batch *batch = &store->batch;
+    struct batch *batch = open_batch(store);
 
-    if (list_is_empty(&batch->steps))
-        note_result(store, database_run(&store->db, "BEGIN"));
     for (struct list *link = steps->next; link != steps && !batch->code; link = link->next) {
         struct step *step = step_of(link);
         int code = step->ops->run(step, &store->db);
 
         if (!step->ops->deliver || sqlite3_get_autocommit(store->db.handle))
-            note_result(store, code);
+            note_result(batch, code);
     }
     list_splice(&batch->steps, steps);
 }
@@ -128,99 +117,131 @@ static void run_impatient_reads(struct database *db, struct batch *batch)
     }
 }
 
-static void commit(struct store *store)
+/* Returns the batch, which is no longer open. */
+static struct batch *commit(struct store *store)
 {
-    struct database *db = &store->db;
-    struct batch *batch = &store->batch;
+    struct batch *batch = store->open;
     int64_t began_us = clock_mono_us();
 
     if (!batch->code)
-        note_result(store, database_run(db, "COMMIT"));
+        note_result(batch, database_run(&store->db, "COMMIT"));
     if (batch->code) {
-        database_run(db, "ROLLBACK");
-        run_impatient_reads(db, batch);
+        database_run(&store->db, "ROLLBACK");
+        run_impatient_reads(&store->db, batch);
     }
-    batch->duration_us = batch->changes ? clock_mono_us() - began_us : -1;
+    batch->duration_us = clock_mono_us() - began_us;
+    store->open = NULL;
+    return batch;
 }
 
-/* Takes out of a failed batch what must be tried again, and puts it ahead of what has gathered. */
-static void keep_for_retry(struct store *store, struct list *steps)
+static void on_batch_done(void *arg);
+
+static void attend_inbox(void *arg)
+{
+    struct store *store = arg;
+    struct list steps;
+
+    list_init(&steps);
+    for (bool goes_on = true; goes_on;) {
+        pthread_mutex_lock(&store->lock);
+        bool is_sealed = store->is_sealed;
+        struct seal seal = store->seal;
+        list_splice(&steps, &store->inbox);
+        store->is_sealed = false;
+        store->is_attended = goes_on = is_sealed || !list_is_empty(&steps);
+        pthread_mutex_unlock(&store->lock);
+
+        if (goes_on)
+            run_steps(store, &steps);
+        if (is_sealed) {
+            struct batch *batch = commit(store);
+
+            batch->seal = seal;
+            goes_on = batch->code == 0;
+            must_post(store->main_thread, on_batch_done, batch);
+        }
+    }
+}
+
+/* On the main thread. */
+
+/* seal may be NULL. Steps with none never go behind one, or it might be put off for ever. */
+static void hand_over(struct store *store, const struct seal *seal)
+{
+    pthread_mutex_lock(&store->lock);
+    bool was_attended = store->is_attended;
+    if (seal || !store->is_sealed) {
+        list_splice(&store->inbox, &store->gathering);
+        store->is_sealed = seal != NULL;
+        store->is_attended = true;
+    }
+    if (seal)
+        store->seal = *seal;
+    pthread_mutex_unlock(&store->lock);
+
+    store->gathered = 0;
+    if (!was_attended)
+        must_post(tp_context_executor(store->thread, 0), attend_inbox, store);
+}
+
+/* Gathers again all that was handed over, but for the failed batch's reads that will not wait. */
+static void take_back(struct store *store, struct batch *failed)
 {
     struct list kept;
 
     list_init(&kept);
-    list_for_each_safe(link, steps) {
+    list_for_each_safe(link, &failed->steps) {
         if (!step_of(link)->impatient) {
             list_remove(link);
             list_append(&kept, link);
         }
     }
+
+    pthread_mutex_lock(&store->lock);
+    list_splice(&kept, &store->inbox);
+    store->is_sealed = store->is_attended = false;
+    pthread_mutex_unlock(&store->lock);
+
     list_splice(&kept, &store->gathering);
     list_splice(&store->gathering, &kept);
+    list_for_each(link, &store->gathering)
+        store->has_impatient |= step_of(link)->impatient;
 }
 
 static void on_batch_done(void *arg)
 {
-    struct store *store = arg;
-    struct batch *batch = &store->batch;
-    struct list steps;
+    struct batch *batch = arg;
+    struct store *store = batch->store;
+    bool had_changes = batch->seal.mark > store->committed.mark;
 
-    list_init(&steps);
-    list_splice(&steps, &batch->steps);
-    store->in_flight = false;
+    store->is_retrying = false;
     store->failed = batch->code != 0;
     if (store->failed) {
         store->failure = batch->problem;
-        keep_for_retry(store, &steps);
-    } else if (batch->changes) {
-        store->committed = batch->mark;
+        take_back(store, batch);
+    } else {
+        store->committed = batch->seal;
     }
 
-    bool committed = !store->failed;
-
     if (!store->stopped)
-        store->listener(store->context, batch->duration_us);
-    for (struct list *link; (link = list_shift(&steps));) {
+        store->listener(store->context, had_changes ? batch->duration_us : -1);
+    for (struct list *link; (link = list_shift(&batch->steps));) {
         struct step *step = step_of(link);
 
         if (step->ops->deliver && !store->stopped)
-            step->ops->deliver(step, committed);
+            step->ops->deliver(step, batch->code == 0);
         free_step(step);
     }
-}
-
-static void run_part(void *arg)
-{
-    struct part *part = arg;
-    struct store *store = part->store;
-
-    run_steps(store, &part->steps);
-    if (part->is_last) {
-        commit(store);
-        must_post(store->main_thread, on_batch_done, store);
-    }
-    free(part);
-}
-
-static void feed(struct store *store, bool is_last)
-{
-    struct part *part = xmalloc(sizeof *part);
-
-    *part = (struct part){ .store = store, .is_last = is_last };
-    list_init(&part->steps);
-    list_splice(&part->steps, &store->gathering);
-    store->gathered = 0;
-    must_post(tp_context_executor(store->thread, 0), run_part, part);
+    free(batch);
 }
 
 void *store_add_step(struct store *store, const struct step_ops *ops, size_t size, bool impatient)
 {
-    bool thread_is_free = store->thread && !store->in_flight && !store->failed && !store->stopped;
     struct step *step = recycler_calloc(size);
 
     /* The new step is left out, since the caller has yet to fill it in. */
-    if (store->gathered >= STEPS_IN_A_PART && thread_is_free)
-        feed(store, false);
+    if (store->gathered >= STEPS_IN_A_PART && store->thread && !store->failed && !store->stopped)
+        hand_over(store, NULL);
 
     step->ops = ops;
     step->impatient = impatient;
@@ -232,23 +253,51 @@ void *store_add_step(struct store *store, const struct step_ops *ops, size_t siz
     return step;
 }
 
-static void seal(struct store *store)
+void store_flush(struct store *store, const int64_t job_counts[JOB_STATE_COUNT], bool retry)
 {
-    store->batch.mark = store->mark;
-    store->batch.changes = store->mark > store->committed;
+    struct seal seal = { .mark = store->mark };
+
+    if (store->stopped || store->is_retrying)
+        return;
+    if (store->failed ? !retry && !store->has_impatient : list_is_empty(&store->gathering))
+        return;
+    memcpy(seal.job_counts, job_counts, sizeof seal.job_counts);
+    store->is_retrying = store->failed;
     store->has_impatient = false;
+    hand_over(store, &seal);
 }
 
-bool store_flush(struct store *store, bool retry)
+int store_open(const char *dir, struct store **out, struct problem *problem)
 {
-    if (store->in_flight || store->stopped)
-        return false;
-    if (store->failed ? !retry && !store->has_impatient : list_is_empty(&store->gathering))
-        return false;
-    seal(store);
-    store->in_flight = true;
-    feed(store, true);
-    return true;
+    struct store *store = xcalloc(1, sizeof *store);
+
+    if (database_open(&store->db, dir, true, problem)) {
+        free(store);
+        return -EINVAL;
+    }
+    pthread_mutex_init(&store->lock, NULL);
+    list_init(&store->inbox);
+    list_init(&store->gathering);
+    *out = store;
+    return 0;
+}
+
+struct database *store_database(struct store *store)
+{
+    return &store->db;
+}
+
+int store_start(struct store *store, const int64_t job_counts[JOB_STATE_COUNT],
+                tp_executor main_thread, store_listener *listener, void *context)
+{
+    const tp_context_options options = { .size = sizeof options, .threads = 1, .name = "store" };
+
+    database_warm_up(&store->db);
+    memcpy(store->committed.job_counts, job_counts, sizeof store->committed.job_counts);
+    store->main_thread = main_thread;
+    store->listener = listener;
+    store->context = context;
+    return tp_context_new(&store->thread, &options);
 }
 
 void store_stop(struct store *store)
@@ -263,15 +312,14 @@ void store_close(struct store *store)
     bool started = store->thread != NULL;
 
     tp_context_free(store->thread);
-    seal(store);
-    if (started && store->batch.changes) {
+    if (started) {
         run_steps(store, &store->gathering);
-        commit(store);
+        on_batch_done(commit(store));
     }
-    list_splice(&store->batch.steps, &store->gathering);
-    for (struct list *link; (link = list_shift(&store->batch.steps));)
+    for (struct list *link; (link = list_shift(&store->gathering));)
         free_step(step_of(link));
     database_close(&store->db, started);
+    pthread_mutex_destroy(&store->lock);
     free(store);
 }
 
@@ -282,7 +330,12 @@ uint64_t store_mark(const struct store *store)
 
 bool store_has_committed(const struct store *store, uint64_t mark)
 {
-    return mark <= store->committed;
+    return mark <= store->committed.mark;
+}
+
+const int64_t *store_job_counts(const struct store *store)
+{
+    return store->committed.job_counts;
 }
 
 const char *store_error(const struct store *store)

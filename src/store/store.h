@@ -6,6 +6,7 @@
 #pragma once
 
 #include "base/problem.h"
+#include "job/job.h"
 
 #include <stdbool.h>
 #include <stdint.h>
@@ -19,9 +20,10 @@ int store_open(const char *dir, struct store **out, struct problem *problem);
  * changed nothing. The done callbacks of its reads follow. */
 typedef void store_listener(void *context, int64_t duration_us);
 
-/* Starts the store's thread. Until then, nothing is written. Returns 0 or a negative errno. */
-int store_start(struct store *store, tp_executor main_thread, store_listener *listener,
-                void *context);
+/* Starts the store's thread. Until then, nothing is written. job_counts are those of the jobs that
+ * were loaded. Returns 0 or a negative errno. */
+int store_start(struct store *store, const int64_t job_counts[JOB_STATE_COUNT],
+                tp_executor main_thread, store_listener *listener, void *context);
 
 /* Waits for the batch in flight, commits what has gathered if it can, and frees the store. Reads
  * still pending are dropped. Tasks that it posted to the main thread must not run afterwards, so
@@ -29,13 +31,16 @@ int store_start(struct store *store, tp_executor main_thread, store_listener *li
 void store_stop(struct store *store);
 void store_close(struct store *store);
 
-/* Sends off what has gathered, unless a batch is in flight, and tells whether it did. After a
- * failure it does so only for a read that will not wait, or when asked to retry. */
-bool store_flush(struct store *store, bool retry);
+/* Lets what has gathered be committed, so call it only between two events. After a failure it does
+ * so only for a read that will not wait, or when asked to retry. job_counts are as they stand. */
+void store_flush(struct store *store, const int64_t job_counts[JOB_STATE_COUNT], bool retry);
 
 /* A mark for all the changes made so far, and whether those have been committed since. */
 uint64_t store_mark(const struct store *store);
 bool store_has_committed(const struct store *store, uint64_t mark);
+
+/* How many jobs are in each state, as of the last commit. */
+const int64_t *store_job_counts(const struct store *store);
 
 /* Why the last commit failed, or NULL if it did not. */
 const char *store_error(const struct store *store);
