@@ -16,6 +16,7 @@ enum step {
     STEP_SET_UP,
     STEP_DIRECTORY,
     STEP_PROGRAM,
+    STEP_FILE_AT_HAND, /* the program was not found, though its name is that of a file */
 };
 
 struct failure {
@@ -77,7 +78,11 @@ static _Noreturn void become_program(const struct spawn *request)
     sigemptyset(&none);
     sigprocmask(SIG_SETMASK, &none, NULL);
     execvp(request->argv[0], request->argv);
-    fail(STEP_PROGRAM, errno);
+
+    int error = errno;
+    bool is_at_hand = error == ENOENT && access(request->argv[0], F_OK) == 0;
+
+    fail(is_at_hand ? STEP_FILE_AT_HAND : STEP_PROGRAM, error);
 }
 
 pid_t spawn(const struct spawn *request)
@@ -104,6 +109,20 @@ pid_t spawn(const struct spawn *request)
     return pid < 0 ? -errno : pid;
 }
 
+/* ENOENT has several causes, and its own text fits only one. */
+static const char *why_not_found(const char *program, enum step step)
+{
+    bool is_path = strchr(program, '/');
+
+    if (step == STEP_FILE_AT_HAND && is_path)
+        return "its interpreter is missing, or its #! line ends with CR LF";
+    if (step == STEP_FILE_AT_HAND)
+        return "not found in PATH; for the file in the job's directory, put ./ before it";
+    if (strpbrk(program, " \n|;&<>$="))
+        return "there is no such program; a command line goes in shell (--shell)";
+    return is_path ? strerror(ENOENT) : "not found in PATH";
+}
+
 bool spawn_failed(pid_t pid, const char *program, const char *directory, struct result *result)
 {
     if (last_failure->pid != pid)
@@ -119,10 +138,9 @@ bool spawn_failed(pid_t pid, const char *program, const char *directory, struct 
     else if (step == STEP_DIRECTORY)
         result_fail(result, ENDING_SPAWN, "cannot enter the directory %.300s: %s", directory,
                     cause);
-    else if (error == ENOENT && !strchr(program, '/'))
-        result_fail(result, ENDING_SPAWN, "cannot run %.300s: not found in PATH", program);
     else
-        result_fail(result, ENDING_SPAWN, "cannot run %.300s: %s", program, cause);
+        result_fail(result, ENDING_SPAWN, "cannot run %.300s: %s", program,
+                    error == ENOENT ? why_not_found(program, step) : cause);
 
     result->exit_code = error == ENOENT || error == ENOTDIR ? EXIT_NOT_FOUND : EXIT_CANNOT_RUN;
     result->has_usage = false;

@@ -14,6 +14,8 @@ AWKWARD_ARGUMENTS = [b"a b", b"'", b"&&", b"", b"\n", b"\xff", b":", b"--", b"$H
 SPAWN_FAILURES = [
     ({"argv": ["no-such-program"]}, 127, "cannot run no-such-program: not found in PATH"),
     ({"argv": ["/no/such/program"]}, 127, "cannot run /no/such/program: No such file"),
+    ({"argv": ["ls /tmp | wc"]}, 127, "a command line goes in shell"),
+    ({"argv": ["group"], "cwd": "/etc"}, 127, "put ./ before it"),
     ({"argv": ["/etc/passwd"]}, 126, "cannot run /etc/passwd: Permission denied"),
     ({"argv": ["true"], "cwd": "/no/such/place"}, 127, "the directory /no/such/place: No such"),
     ({"argv": ["true"], "cwd": "/etc/passwd"}, 127, "the directory /etc/passwd: Not a directory"),

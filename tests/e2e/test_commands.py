@@ -120,6 +120,14 @@ def test_failure_to_start_names_its_cause(daemon):
         assert ended["stderr"] == ""
 
 
+def test_script_saved_with_cr_lf_is_not_called_missing(daemon):
+    script = daemon.dir / "script"
+    script.write_bytes(b"#!/bin/sh\r\ntrue\r\n")
+    script.chmod(0o755)
+    ended = daemon.run(argv=["./script"], cwd=str(daemon.dir))
+    assert ended["exit_code"] == 127 and "CR LF" in ended["error"]["message"]
+
+
 def test_directory_deleted_while_waiting_is_named_and_the_next_job_runs(daemon):
     directory = daemon.dir / "gone"
     directory.mkdir()
