@@ -113,7 +113,7 @@ static size_t distance(const char *a, size_t a_length, const char *b, size_t b_l
 const char *text_nearest(const char *word, const void *rows, size_t count, size_t row_size)
 {
     size_t length = strlen(word);
-    size_t too_far = length / 3 + 2;
+    size_t too_far = (length + 2) / 3 + 1;
     const char *nearest = NULL;
 
     for (size_t i = 0; i < count && length <= LONGEST_WORD; i++) {
@@ -125,7 +125,7 @@ const char *text_nearest(const char *word, const void *rows, size_t count, size_
         size_t edits = distance(word, length, name, strlen(name));
 
         if (length >= 3 && strncmp(word, name, length) == 0)
-            edits = MIN(edits, 2);
+            edits = MIN(edits, 1);
         if (edits < too_far && edits < length) {
             too_far = edits;
             nearest = name;

@@ -29,7 +29,7 @@ static int refuse_unknown(const char *name, const struct member *members, size_t
     if (nearest)
         return problem_field(problem, name, "unknown member \"%.80s\"; did you mean \"%s\"?", name,
                              nearest);
-    return problem_field(problem, name, "unknown member \"%.80s\"", name);
+    return problem_field(problem, name, "unknown member \"%.80s\"; see taskpool-protocol(7)", name);
 }
 
 int members_read(json_t *object, const struct member *members, size_t count, void *target,

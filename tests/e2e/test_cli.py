@@ -214,6 +214,7 @@ def test_verbs_change_the_chosen_jobs(daemon):
 
 
 def test_pools_are_set_listed_and_removed(daemon):
+    assert '"taskpool pool set" makes one' in daemon.cli("run", "--needs", "api", "true").stderr
     ok(daemon, "pool", "set", "gpu", "--values", "0,1", "--env", "GPU", "--rate", "100/s")
     assert ok(daemon, "run", "--needs", "gpu=2", "printenv", "GPU") == "0,1\n"
     assert "gpu 2 0 0 100/s 0,1 GPU" in " ".join(ok(daemon, "pool").split())

@@ -74,6 +74,8 @@ json_t *members_of(const struct invocation *invocation)
     json_t *members = json_copy(invocation->params);
     json_auto_t *argv = json_array();
 
+    if (invocation->operand_count && has_member(members, "shell"))
+        fail_usage("--shell takes its whole script as one argument: put it in quotes");
     for (char **operand = invocation->operands; *operand; operand++)
         json_array_append_new(argv, bytes_to_json(*operand, strlen(*operand)));
     if (invocation->operand_count)
