@@ -21,6 +21,13 @@ static const struct unit time_units[] = {
     { "d", DAY }, { "h", HOUR }, { "m", MINUTE }, { "s", SECOND }, { "ms", MILLISECOND },
 };
 
+/* Other spellings, which are read and never written. */
+static const struct unit time_words[] = {
+    { "day", DAY },       { "days", DAY },       { "hour", HOUR },      { "hours", HOUR },
+    { "min", MINUTE },    { "minute", MINUTE },  { "minutes", MINUTE }, { "sec", SECOND },
+    { "second", SECOND }, { "seconds", SECOND },
+};
+
 static const struct unit size_units[] = {
     { "", 1 },
     { "K", INT64_C(1) << 10 },
@@ -62,20 +69,24 @@ static bool scan_number(const char **cursor, double *number)
     return true;
 }
 
-static bool scan_time_unit(const char **cursor, int64_t *scale)
+static bool scan_unit(const char **cursor, const struct unit *units, size_t count, int64_t *scale)
 {
     size_t length = strspn(*cursor, "abcdefghijklmnopqrstuvwxyz");
 
-    for (size_t i = 0; i < ARRAY_LEN(time_units); i++) {
-        const struct unit *unit = &time_units[i];
-
-        if (strlen(unit->name) == length && strncmp(*cursor, unit->name, length) == 0) {
-            *scale = unit->scale;
+    for (size_t i = 0; i < count; i++) {
+        if (strlen(units[i].name) == length && strncmp(*cursor, units[i].name, length) == 0) {
+            *scale = units[i].scale;
             *cursor = skip_blanks(*cursor + length);
             return true;
         }
     }
     return false;
+}
+
+static bool scan_time_unit(const char **cursor, int64_t *scale)
+{
+    return scan_unit(cursor, time_units, ARRAY_LEN(time_units), scale) ||
+           scan_unit(cursor, time_words, ARRAY_LEN(time_words), scale);
 }
 
 static int round_duration(double microseconds, int64_t *duration_us)
