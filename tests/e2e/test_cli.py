@@ -189,7 +189,7 @@ def test_list_pages_and_selects(daemon):
     done = daemon.cli("list")
     assert len(done.stdout.splitlines()) == 101 and "--before 2401" in done.stderr
     assert ok(daemon, "list", "--ids", "--before", 2401, "-n2") == "2400\n2399\n"
-    assert ok(daemon, "list", "--ids", "--all", "--tag", "t0").split() == [
+    assert ok(daemon, "list", "--ids", "--all", "-t", "t0").split() == [
         str(id) for id in range(2499, 0, -2)]
     page = json.loads(ok(daemon, "list", "--json", "--limit", 1500))
     assert (len(page["jobs"]), page["next"]) == (1500, 1001)

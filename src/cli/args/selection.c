@@ -10,8 +10,8 @@
 static const struct flag flags[] = {
     { "state", "STATE", &type_list, "state", "In this state, or one of several: failed,skipped" },
     { "name", "NAME", &type_text, "name", "With this name" },
-    { "tag", "TAG", &type_text, "tag", "With this tag" },
-    { "queue", "QUEUE", &type_text, "queue", "In this queue" },
+    { "tag", "TAG", &type_text, "tag", "With this tag", 't' },
+    { "queue", "QUEUE", &type_text, "queue", "In this queue", 'q' },
     { "pool", "POOL", &type_text, "pool", "Needing this pool" },
     { "executor", "EXECUTOR", &type_text, "executor", "In this executor's band of priorities" },
     { "user", "USER", &type_number_or_name, "user", "Of this user" },
