@@ -146,6 +146,11 @@ def test_a_bare_wait_names_earlier_failures_and_forgives_cancelled_jobs(daemon):
     assert daemon.cli("wait", "1-3").returncode == 0
 
 
+def test_a_bare_wait_inside_a_job_is_refused_since_it_could_never_end(daemon):
+    done = daemon.cli("run", "--", "taskpool", "wait")
+    assert done.returncode == 125 and "choose jobs by ids or --tag" in done.stderr
+
+
 def test_following_a_job_that_has_not_started_waits_then_streams(daemon, background):
     gate = daemon.gate()
     daemon.submit(shell=f"echo first; {gate.shell}; echo last", hold=True)

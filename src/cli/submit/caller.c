@@ -45,8 +45,8 @@ static json_t *directory(void)
     return bytes;
 }
 
-/* The job that this command is a part of, or NULL. Its variables can outlive it, in a shell. */
-static json_t *enclosing_job(struct client *client)
+/* A job's variables can outlive it, in a shell, so the daemon is asked. */
+json_t *enclosing_job(struct client *client)
 {
     const char *text = getenv("TASKPOOL_JOB_ID");
 

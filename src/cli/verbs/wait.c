@@ -1,6 +1,7 @@
 /* taskpool wait: for one job, for several, or for all of the caller's. */
 #include "cli/args/selection.h"
 #include "cli/client/reply.h"
+#include "cli/submit/caller.h"
 #include "cli/terminal/say.h"
 #include "cli/view/describe.h"
 #include "cli/view/follow.h"
@@ -88,6 +89,8 @@ static int wait_for_many(struct invocation *invocation, json_t *selector, int64_
     bool bare = json_object_size(selector) == 0;
     int code = EXIT_SUCCESS;
 
+    if (bare && enclosing_job(client))
+        fail("inside a job, this would wait for that job too; choose jobs by ids or --tag");
     selector_default_to_caller(selector);
 
     json_auto_t *counts = final_counts(client, selector, deadline_us);
