@@ -72,7 +72,8 @@ struct engine {
 
     struct table pools_by_name;
     struct list pools;
-    json_t *user_names; /* {"1000": "ada"} */
+    json_t *default_sizes; /* of the built-in pools, by name */
+    json_t *user_names;    /* {"1000": "ada"} */
     struct list trash;
 
     struct table job_watches;

@@ -120,6 +120,22 @@ static int install_and_store(struct engine *engine, json_t *settings, bool confi
     return 0;
 }
 
+static bool is_given(const json_t *settings, const char *member)
+{
+    const json_t *value = json_object_get(settings, member);
+
+    return value && !json_is_null(value);
+}
+
+/* A built-in pool whose size is cleared goes back to its default. */
+static void default_size(const struct engine *engine, const char *name, json_t *settings)
+{
+    json_t *size = json_object_get(engine->default_sizes, name);
+
+    if (size && !is_given(settings, "size") && !is_given(settings, "values"))
+        json_object_set_new(settings, "size", json_copy(size));
+}
+
 int pools_set(struct engine *engine, json_t *changes, struct problem *problem)
 {
     const char *name = json_string_value(json_object_get(changes, "name"));
@@ -132,6 +148,8 @@ int pools_set(struct engine *engine, json_t *changes, struct problem *problem)
     if (json_is_array(json_object_get(changes, "values")))
         json_object_del(settings, "size");
     json_object_update(settings, changes);
+    if (old)
+        default_size(engine, name, settings);
 
     int err = install_and_store(engine, settings, old && old->configured, problem);
 
@@ -166,6 +184,8 @@ void pools_configure(struct engine *engine, const struct engine_settings *settin
     json_t *value;
     struct problem problem;
 
+    json_decref(engine->default_sizes);
+    engine->default_sizes = must(json_deep_copy(settings->built_in_pools));
     json_object_foreach(settings->built_in_pools, name, value) {
         const struct pool_entry *pool = find(engine, name);
         bool has_left_file = pool && pool->configured && !json_object_get(settings->pools, name);
@@ -206,4 +226,5 @@ void pools_free(struct engine *engine)
     list_for_each_safe(link, &engine->pools)
         forget(engine, CONTAINER_OF(link, struct pool_entry, link));
     table_clear(&engine->pools_by_name);
+    json_decref(engine->default_sizes);
 }

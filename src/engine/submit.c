@@ -125,6 +125,8 @@ static int gather_needs(struct draft *draft, struct problem *problem)
     json_object_foreach(spec->needs, pool, units) {
         bool is_unknown = !pools_find(draft->batch->engine, pool);
 
+        if (json_is_null(units))
+            continue;
         if (pools_cluster_of(pool))
             return problem_field(problem, "needs", "there is no pool \"%.80s\"", pool);
         if (json_integer_value(units) > 0 || is_unknown)
@@ -134,7 +136,7 @@ static int gather_needs(struct draft *draft, struct problem *problem)
         add_host_needs(draft);
     if (spec->on)
         add_cluster_need(draft);
-    if (built_in && !json_object_get(spec->needs, built_in))
+    if (built_in && !json_is_integer(json_object_get(spec->needs, built_in)))
         add_need(draft, built_in, 1);
     if (built_in && draft->submission->terms.need_count == 0)
         return problem_field(problem, "needs",

@@ -2,11 +2,13 @@
 #include "job/pool_spec.h"
 
 #include "base/memory.h"
+#include "job/job.h"
 #include "job/members.h"
 #include "job/units.h"
 
 #include <ctype.h>
 #include <errno.h>
+#include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 
@@ -40,9 +42,13 @@ static int read_values(const struct member *member, json_t *value, void *field,
     if (json_array_size(value) == 0)
         return member_refuse(member, "a list of at least one string", problem);
     json_array_foreach(value, i, item) {
-        if (strchr(json_string_value(item), ','))
+        const char *text = json_string_value(item);
+
+        if (strchr(text, ','))
             return member_refuse(member, "free of commas, which separate them for the job",
                                  problem);
+        if (text[0] == '[' && !strchr(text, ']'))
+            return member_refuse(member, "written without brackets, as in 0,1", problem);
     }
     return 0;
 }
@@ -123,6 +129,19 @@ static const struct member members[] = {
     { "hosts", read_hosts, FIELD(hosts) },
 };
 
+/* Every command has these already, and they would hide a pool's values. */
+static int check_variable(const struct pool_spec *spec, struct problem *problem)
+{
+    static const char *const taken[] = { "TASKPOOL_JOB_ID", "TASKPOOL_ATTEMPT", "TASKPOOL_SOCKET" };
+    char *variable = pool_spec_variable(spec);
+    int err = 0;
+
+    if (name_index(variable, taken, ARRAY_LEN(taken)) >= 0)
+        err = problem_field(problem, "env", "%s is taken; name another variable in env", variable);
+    free(variable);
+    return err;
+}
+
 int pool_spec_read(struct pool_spec *spec, json_t *object, struct problem *problem)
 {
     *spec = (struct pool_spec){ .size = POOL_UNLIMITED, .burst = 1 };
@@ -136,7 +155,7 @@ int pool_spec_read(struct pool_spec *spec, json_t *object, struct problem *probl
         spec->size = (int64_t)json_array_size(spec->values);
     if (spec->size == POOL_UNLIMITED && !spec->rate)
         return problem_field(problem, "size", "a pool needs a size, values or a rate");
-    return 0;
+    return spec->values ? check_variable(spec, problem) : 0;
 }
 
 char *pool_spec_variable(const struct pool_spec *spec)

@@ -209,6 +209,8 @@ static int read_needs(const struct member *member, json_t *value, void *field,
         if (strlen(pool) > NAME_MAX_BYTES)
             return problem_set(problem, PROBLEM_LIMIT, "a name in needs is longer than %d bytes",
                                NAME_MAX_BYTES);
+        if (json_is_null(units))
+            continue;
         if (!json_is_integer(units) || count < 0 || count > POOL_MAX_SIZE)
             return problem_field(problem, member->name,
                                  "needs.%.80s must be a whole number of units, from 0 to %d", pool,

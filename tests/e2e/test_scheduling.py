@@ -470,3 +470,13 @@ def test_delays_and_timeouts_ignore_a_moved_wall_clock(make_daemon, wall_clock_l
     jobs = [daemon.wait(id) for id in ids]
     assert [job["error"] and job["error"]["kind"] for job in jobs] == [None, "timeout", "timeout"]
     assert [job["attempts"] for job in jobs] == [1, 1, 1]
+
+
+def test_clearing_a_built_in_pools_size_brings_its_default_back(daemon):
+    daemon.call("pool_set", name="http", size=2)
+    assert daemon.call("pool_set", name="http", size=None)["size"] == 64
+
+
+def test_a_need_of_null_is_absent(daemon):
+    assert daemon.run(handler="noop", needs={"handler": None, "gpu": None})["needs"] == {
+        "handler": 1}

@@ -256,6 +256,8 @@ static const struct mistake {
     { "[daemon]\n= 1", 2, "unknown key \"\"" },
     { "[daemon]\nthreads 4\nuser = root", 2, "expected \"key = value\"" },
     { "[pool a]\nvalues = 1,\n  2", 3, "expected \"key = value\"" },
+    { "[pool a]\nvalues = [0, 1]", 2, "without brackets" },
+    { "[pool socket]\nvalues = 0, 1", 1, "TASKPOOL_SOCKET is taken" },
     { "[daemon]\nthreads = 1\nthreads = 2", 3, "already set on line 2" },
     { "[daemon]\nuser = # nobody", 2, "user has no value" },
     { "[daemon]\nthreads = 0", 2, "threads must be" },
