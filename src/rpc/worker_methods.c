@@ -10,6 +10,7 @@
 
 #define DEFAULT_LEASE MINUTE
 #define CLAIM_MAX_WORKERS 1000
+#define CLAIM_MAX_BYTES (16 << 20)
 
 /* Which attempt a lease is for. Attempt numbers never repeat, so it fences off a late worker. */
 struct lease_name {
@@ -55,6 +56,29 @@ static json_t *report_lease(const struct attempt *attempt)
                      attempt->spec.args, "grants", grants);
 }
 
+/* A reply that was too large to send would leave all its jobs to be lost, so those that do not fit
+ * are given back. */
+static json_t *report_leases(const struct claim_call *claim)
+{
+    json_t *jobs = json_array();
+    size_t bytes = 0;
+
+    for (size_t i = 0; i < claim->granted_count; i++) {
+        struct attempt *attempt = find_leased(claim->call.engine, claim->granted[i]);
+
+        if (!attempt)
+            continue;
+        if (bytes > CLAIM_MAX_BYTES) {
+            worker_give_back(attempt);
+            continue;
+        }
+        json_array_append_new(jobs, report_lease(attempt));
+        if (attempt->spec.args && i + 1 < claim->granted_count)
+            bytes += json_dumpb(attempt->spec.args, NULL, 0, JSON_COMPACT | JSON_ENCODE_ANY);
+    }
+    return jobs;
+}
+
 static void offer(struct claim_call *claim);
 
 /* A job that was cancelled before its start was committed has no lease. */
@@ -68,14 +92,8 @@ static void on_starts_committed(struct call *call)
         return;
     }
 
-    json_t *jobs = json_array();
+    json_t *jobs = report_leases(claim);
 
-    for (size_t i = 0; i < claim->granted_count; i++) {
-        const struct attempt *attempt = find_leased(call->engine, claim->granted[i]);
-
-        if (attempt)
-            json_array_append_new(jobs, report_lease(attempt));
-    }
     if (json_array_size(jobs) > 0 || call->timed_out) {
         call_answer_now(call, json_pack("{s:o}", "jobs", jobs));
         return;

@@ -100,6 +100,11 @@ void worker_complete(struct attempt *attempt, json_t *result, const char *error)
     finish(attempt->run, &outcome);
 }
 
+void worker_give_back(struct attempt *attempt)
+{
+    finish(attempt->run, &(struct outcome){ .never_started = true });
+}
+
 static void close_runner(struct runner *runner)
 {
     struct worker_runner *workers = (struct worker_runner *)runner;

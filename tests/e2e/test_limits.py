@@ -75,6 +75,26 @@ def test_what_is_past_a_limit_is_refused_under_a_cap(make_daemon, make_request, 
            f"{(memory_of(daemon.pid, 'VmHWM') - before) / MIB:.0f} MiB: {error['message']}")
 
 
+def test_a_batch_stops_making_calls_once_its_replies_are_too_large(daemon):
+    id = daemon.run(shell="yes 0123456789 | head -c 256K")["id"]
+    cap(daemon, seconds=4, memory=320 * MIB)
+
+    daemon.client.send_raw(b"[" + b",".join([text("log", id=id)] * 10_000) + b"]")
+    replies = daemon.client.lines.readline()
+    assert len(replies) < 80 * MIB and replies.count(b"the call was not made") > 9500
+
+
+def test_a_claim_takes_no_more_jobs_than_fit_in_a_reply(daemon):
+    ids = daemon.submit_many([{}] * 1000, worker="f", args=["x" * 100] * 2000)
+    cap(daemon, seconds=4, memory=192 * MIB)
+
+    claimed = [job["id"] for job in daemon.call("claim", workers=["f"], max=1000)["jobs"]]
+    assert 50 < len(claimed) < 100 and claimed == ids[:len(claimed)]
+    assert daemon.call("status")["jobs"]["running"] == len(claimed)
+    [job] = daemon.call("claim", workers=["f"])["jobs"]
+    assert (job["id"], job["attempt"]) == (claimed[-1] + 1, 1)
+
+
 LARGE = "x" * (2 * MIB)
 LARGE_DEFAULTS = {
     "args": {"worker": "f", "args": LARGE},
