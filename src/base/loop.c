@@ -154,5 +154,5 @@ void timer_set(struct event *timer, int64_t delay_us)
 void must_post(tp_executor executor, void (*fn)(void *arg), void *arg)
 {
     if (tp_post(executor, fn, arg) == -ENOMEM)
-        must(NULL);
+        out_of_memory();
 }

@@ -8,12 +8,17 @@
 #include <string.h>
 #include <unistd.h>
 
-void *must(void *pointer)
+void out_of_memory(void)
 {
-    if (pointer)
-        return pointer;
     fprintf(stderr, "%s: out of memory\n", program_invocation_short_name);
     _exit(EXIT_FAILURE);
+}
+
+void *must(void *pointer)
+{
+    if (!pointer)
+        out_of_memory();
+    return pointer;
 }
 
 void *xmalloc(size_t size)
@@ -40,7 +45,9 @@ char *xvasprintf(const char *format, va_list args)
 {
     char *text;
 
-    return must(vasprintf(&text, format, args) < 0 ? NULL : text);
+    if (vasprintf(&text, format, args) < 0)
+        out_of_memory();
+    return text;
 }
 
 char *xasprintf(const char *format, ...)

@@ -5,8 +5,11 @@
 #include "lib/core/macros.h"
 
 #include <stdarg.h>
+#include <stdnoreturn.h>
 
 #define NEVER_NULL __attribute__((returns_nonnull))
+
+noreturn void out_of_memory(void);
 
 /* Returns pointer, or ends the process if it is NULL. For other libraries' constructors. */
 NEVER_NULL void *must(void *pointer);

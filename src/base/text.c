@@ -10,6 +10,11 @@
 
 #define LONGEST_WORD 64
 
+bool text_is_made_of(const char *text, const char *allowed)
+{
+    return text[0] != '\0' && text[strspn(text, allowed)] == '\0';
+}
+
 char *text_skip_mark(char *text)
 {
     size_t length = strlen(BYTE_ORDER_MARK);

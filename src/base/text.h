@@ -5,7 +5,14 @@
 #include "lib/core/macros.h"
 
 #include <jansson.h>
+#include <stdbool.h>
 #include <stddef.h>
+
+#define LETTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"
+#define DIGITS "0123456789"
+
+/* Whether text is not empty, and has only the allowed bytes. */
+bool text_is_made_of(const char *text, const char *allowed);
 
 /* What some editors put at the start of a UTF-8 file. */
 #define BYTE_ORDER_MARK "\xEF\xBB\xBF"

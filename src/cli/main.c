@@ -1,6 +1,7 @@
 /* taskpool: reads the command line, and runs its verb. */
 #include "config.h"
 
+#include "base/fds.h"
 #include "base/memory.h"
 #include "cli/args/verb.h"
 #include "cli/client/reply.h"
@@ -8,9 +9,7 @@
 #include "cli/verbs/complete.h"
 #include "cli/verbs/help.h"
 
-#include <fcntl.h>
 #include <stdlib.h>
-#include <unistd.h>
 
 /* Stores value, which it steals, as "member" or "member.inner". */
 static void store_value(json_t *object, const char *member, json_t *value)
@@ -43,32 +42,37 @@ static const char *attached_value(const char *word)
     return word[2] ? word + 2 : NULL;
 }
 
+static json_t *read_value(const struct flag *flag, const char *text)
+{
+    if (!text)
+        fail_usage("--%s needs a value: %s", flag->name, flag->value);
+
+    json_t *value = flag->type->read(text);
+    if (!value)
+        fail_usage("--%s takes %s, not '%s'", flag->name, flag->type->expected, text);
+    return value;
+}
+
 /* Reads the flag that words begins with, and returns how many words it took. */
 static size_t read_flag(struct invocation *invocation, char **words)
 {
     const struct flag *flag = verb_find_flag(invocation->verb, words[0]);
+
     if (!flag)
         fail_unknown_flag(invocation->verb, words[0]);
 
-    const char *text = attached_value(words[0]);
-    size_t used = 1;
-    if (!flag->type && text && words[0][1] != '-')
+    const char *attached = attached_value(words[0]);
+    if (!flag->type && attached && words[0][1] != '-')
         fail_unknown_flag(invocation->verb, words[0]);
-    if (!flag->type && text)
+    if (!flag->type && attached)
         fail_usage("--%s takes no value", flag->name);
-    if (flag->type && !text)
-        text = words[used++];
-    if (flag->type && !text)
-        fail_usage("--%s needs a value: %s", flag->name, flag->value);
 
-    json_t *value = flag->type ? flag->type->read(text) : json_true();
-    if (flag->type && !value)
-        fail_usage("--%s takes %s, not '%s'", flag->name, flag->type->expected, text);
+    json_t *value = flag->type ? read_value(flag, attached ? attached : words[1]) : json_true();
     if (flag->member)
         store_value(invocation->params, flag->member, value);
     else
         store_value(invocation->options, flag->name, value);
-    return used;
+    return flag->type && !attached ? 2 : 1;
 }
 
 static size_t read_verb(struct invocation *invocation, char **words)
@@ -127,18 +131,10 @@ static int run_verb(struct invocation *invocation)
     return verb->run(invocation);
 }
 
-/* With one of them closed, the socket would take its number and be sent a job's output. */
-static void fill_standard_descriptors(void)
-{
-    for (int fd = 0; fd <= STDERR_FILENO; fd++) {
-        if (fcntl(fd, F_GETFD) < 0 && open("/dev/null", O_RDWR) < 0)
-            _exit(EXIT_FAILURE);
-    }
-}
-
 int main(int argc, char **argv)
 {
-    fill_standard_descriptors();
+    if (fill_standard_fds())
+        return EXIT_FAILURE;
     setvbuf(stderr, NULL, _IOLBF, 0);
     if (argc > 2 && strcmp(argv[1], "__complete") == 0) {
         print_completions(argv + 2, argc - 2);

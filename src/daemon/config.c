@@ -315,9 +315,7 @@ static int check_name(const struct section *section, const char *name, struct pr
         return problem_set(problem, PROBLEM_PARAMS, "the section needs a name: [%s NAME]",
                            section->name);
 
-    size_t length = 0;
-    while (isalnum((unsigned char)name[length]) || (name[length] && strchr("_.-", name[length])))
-        length++;
+    size_t length = strspn(name, LETTERS DIGITS "_.-");
     if (name[length] != '\0' || length > NAME_MAX_BYTES)
         return problem_set(problem, PROBLEM_PARAMS,
                            "a name must be up to %d letters, digits, '_', '.' and '-'",

@@ -2,6 +2,7 @@
 #include "daemon/config_cluster.h"
 
 #include "base/memory.h"
+#include "base/text.h"
 #include "job/job.h"
 
 #include <stdlib.h>
@@ -86,7 +87,7 @@ int read_cluster_time(const struct member *member, json_t *value, void *field,
 {
     const char *text = json_string_value(value);
 
-    if (text[strspn(text, "0123456789:-")] != '\0')
+    if (text[strspn(text, DIGITS ":-")] != '\0')
         return member_refuse(member, "in Slurm's notation, such as 90 (minutes) or 4:00:00",
                              problem);
     return read_cluster_option(member, value, field, problem);

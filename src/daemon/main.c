@@ -1,26 +1,13 @@
 /* taskpoold: serves, or checks its configuration or its store. */
+#include "base/fds.h"
 #include "base/recycler.h"
 #include "daemon/daemon.h"
 #include "daemon/service.h"
 #include "store/load.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <inttypes.h>
 #include <stdlib.h>
-#include <unistd.h>
-
-/* Otherwise a file that the daemon opens could take a closed stream's number, and get the log. */
-static void fill_standard_streams(void)
-{
-    int fd;
-
-    do
-        fd = open("/dev/null", O_RDWR);
-    while (fd >= 0 && fd <= STDERR_FILENO);
-    if (fd >= 0)
-        close(fd);
-}
 
 static int check_store(const struct config *config, struct problem *problem)
 {
@@ -54,7 +41,7 @@ int main(int argc, char **argv)
     struct options options;
     struct problem problem;
 
-    fill_standard_streams();
+    fill_standard_fds();
     json_set_alloc_funcs(recycler_malloc, recycler_free);
     options_parse(&options, argc, argv);
     if (service_logs_to_journal())

@@ -32,7 +32,7 @@ static const struct option flags[] = {
     { "version", no_argument, NULL, 'V' },         { 0 },
 };
 
-static _Noreturn void exit_for_usage(void)
+static noreturn void exit_for_usage(void)
 {
     fputs("See: taskpoold --help\n", stderr);
     exit(EXIT_USAGE);

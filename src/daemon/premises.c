@@ -75,9 +75,9 @@ static bool is_passage(const struct config *config)
 /* Those that root makes must let the daemon's user and the clients through. */
 static int make_parents(const struct config *config, const char *path)
 {
+    bool is_shared = config->user || config->socket_mode & 077;
     char *copy = xstrdup(path);
-    int err =
-        path_make_dirs(dirname(copy), config->user || config->socket_mode & 077 ? 0755 : 0700);
+    int err = path_make_dirs(dirname(copy), is_shared ? 0755 : 0700);
 
     free(copy);
     return err;
@@ -171,9 +171,10 @@ static int make_socket(struct premises *premises, struct identity owner, struct 
     if (err)
         return fail(problem, "make the directory of", path, -err);
 
-    int fd = premises->listener_fd = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
+    int fd = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
     mode_t old_mask = umask(~premises->config->socket_mode & 0777);
 
+    premises->listener_fd = fd;
     premises->made_socket = fd >= 0 && bind(fd, (struct sockaddr *)&address, sizeof address) == 0;
     umask(old_mask);
     if (!premises->made_socket || listen(fd, SOMAXCONN) < 0)

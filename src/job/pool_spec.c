@@ -2,6 +2,7 @@
 #include "job/pool_spec.h"
 
 #include "base/memory.h"
+#include "base/text.h"
 #include "job/job.h"
 #include "job/members.h"
 #include "job/units.h"
@@ -12,20 +13,12 @@
 #include <string.h>
 #include <strings.h>
 
-#define LETTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"
-#define DIGITS "0123456789"
-
-static bool is_made_of(const char *text, const char *allowed)
-{
-    return text[0] != '\0' && text[strspn(text, allowed)] == '\0';
-}
-
 static int read_pool_name(const struct member *member, json_t *value, void *field,
                           struct problem *problem)
 {
     if (read_name(member, value, field, problem))
         return -EINVAL;
-    if (!is_made_of(json_string_value(value), LETTERS DIGITS "_.-"))
+    if (!text_is_made_of(json_string_value(value), LETTERS DIGITS "_.-"))
         return problem_field(problem, member->name,
                              "a pool's name may hold only letters, digits, \"_\", \".\" and \"-\"");
     return 0;
@@ -61,7 +54,7 @@ static int read_variable(const struct member *member, json_t *value, void *field
 
     const char *name = json_string_value(value);
 
-    if (!is_made_of(name, LETTERS DIGITS "_") || strchr(DIGITS, name[0]))
+    if (!text_is_made_of(name, LETTERS DIGITS "_") || strchr(DIGITS, name[0]))
         return member_refuse(member, "a variable's name, such as CUDA_VISIBLE_DEVICES", problem);
     return 0;
 }
@@ -92,10 +85,10 @@ static int read_rate(const struct member *member, json_t *value, void *field,
 static bool is_host(const char *host)
 {
     if (host[0] == '[')
-        return is_made_of(host, "[]:.abcdefABCDEF" DIGITS);
+        return text_is_made_of(host, "[]:.abcdefABCDEF" DIGITS);
     if (strncmp(host, "*.", 2) == 0)
         host += 2;
-    return is_made_of(host, LETTERS DIGITS "_.-");
+    return text_is_made_of(host, LETTERS DIGITS "_.-");
 }
 
 static int read_hosts(const struct member *member, json_t *value, void *field,

@@ -1,6 +1,7 @@
 /* The members of a job, what each may hold, and how a batch's defaults fill them in. */
 #include "job/spec.h"
 
+#include "base/text.h"
 #include "job/bytes.h"
 #include "job/members.h"
 #include "job/pool_spec.h"
@@ -87,10 +88,7 @@ static int read_env(const struct member *member, json_t *value, void *field,
 /* What RFC 9110 allows in a method or the name of a header. */
 static bool is_token(const char *text)
 {
-    static const char allowed[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"
-                                  "0123456789!#$%&'*+-.^_`|~";
-
-    return text[0] != '\0' && text[strspn(text, allowed)] == '\0';
+    return text_is_made_of(text, LETTERS DIGITS "!#$%&'*+-.^_`|~");
 }
 
 static bool is_header_value(const json_t *value)

@@ -260,10 +260,12 @@ static int enter_pool(struct coroutine *task)
     /* Unless a stop has cancelled it meanwhile, in which case it has had its outcome. */
     struct coroutine *heir;
     bool is_refused = withdraw(task, &heir);
-    task->future.references -= 1 + is_refused;
-    if (is_refused)
-        coroutine_pool_end_duty(pool);
-    return is_refused ? err : 0;
+    task->future.references--; /* the posted task's */
+    if (!is_refused)
+        return 0;
+    task->future.references--; /* the pool's */
+    coroutine_pool_end_duty(pool);
+    return err;
 }
 
 int tp_coroutine_submit(tp_coroutine_pool *pool, tp_work_fn *fn, void *arg,

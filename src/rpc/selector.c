@@ -102,8 +102,9 @@ static int resolve_owner(struct selector *selector, enum selector_use use, struc
 {
     const struct peer *peer = selector->peer;
     bool is_confined = use == SELECT_TO_CHANGE && !peer_is_admin(peer);
+    bool means_own = use != SELECT_TO_SEE && !selector->ids;
 
-    selector->owner = is_confined || (use != SELECT_TO_SEE && !selector->ids) ? peer->uid : NO_UID;
+    selector->owner = is_confined || means_own ? peer->uid : NO_UID;
     if (selector->user && user_resolve(selector->engine, selector->user, &selector->owner, problem))
         return -EINVAL;
     if (is_confined && selector->owner != peer->uid)

@@ -77,8 +77,11 @@ static void answer_batch(struct submit_many *many)
     char *text = xcalloc(count + 1, RECEIPT_SIZE);
     char *end = stpcpy(text, "{\"jobs\":[");
 
-    for (size_t i = 0; i < count; i++)
-        end = print_receipt(stpcpy(end, i ? "," : ""), &many->receipts[i]);
+    for (size_t i = 0; i < count; i++) {
+        if (i > 0)
+            end = stpcpy(end, ",");
+        end = print_receipt(end, &many->receipts[i]);
+    }
     stpcpy(end, "]}");
     call_answer_text(&many->call, text);
     free(text);

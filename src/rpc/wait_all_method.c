@@ -28,9 +28,9 @@ static void on_committed(struct call *call)
 static void look(struct call *call)
 {
     struct wait_all *wait = (struct wait_all *)call;
+    int64_t unfinished = wait->counts[JOB_WAITING] + wait->counts[JOB_RUNNING];
 
-    if (wait->counts[JOB_WAITING] + wait->counts[JOB_RUNNING] > 0 && !call->timed_out &&
-        !wait->answer) {
+    if (unfinished > 0 && !call->timed_out && !wait->answer) {
         call_park(call);
         return;
     }

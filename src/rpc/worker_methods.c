@@ -237,13 +237,11 @@ static int start_on_lease(struct lease_call *lease, struct problem *problem)
     return 0;
 }
 
-static const struct member lease_members[] = {
-    { "id", read_id, offsetof(struct lease_call, name.id) },
-    { "attempt", read_integer, offsetof(struct lease_call, name.attempt), 1, UINT32_MAX },
-    /* The rest are only for complete. */
-    { "result", read_any, offsetof(struct lease_call, result) },
-    { "error", read_text, offsetof(struct lease_call, error) },
-};
+/* clang-format off */
+#define LEASE_MEMBERS                                        \
+    { "id", read_id, offsetof(struct lease_call, name.id) }, \
+    { "attempt", read_integer, offsetof(struct lease_call, name.attempt), 1, UINT32_MAX }
+/* clang-format on */
 
 static void renew(struct lease_call *lease, struct attempt *attempt)
 {
@@ -258,10 +256,11 @@ static void renew(struct lease_call *lease, struct attempt *attempt)
 
 static int start_heartbeat(struct call *call, struct problem *problem)
 {
+    static const struct member members[] = { LEASE_MEMBERS };
     struct lease_call *lease = (struct lease_call *)call;
 
     lease->act = renew;
-    if (call_read_params(call, lease_members, 2, problem))
+    if (CALL_READ_PARAMS(call, members, problem))
         return -EINVAL;
     return start_on_lease(lease, problem);
 }
@@ -280,10 +279,15 @@ static void complete(struct lease_call *lease, struct attempt *attempt)
 
 static int start_complete(struct call *call, struct problem *problem)
 {
+    static const struct member members[] = {
+        LEASE_MEMBERS,
+        { "result", read_any, offsetof(struct lease_call, result) },
+        { "error", read_text, offsetof(struct lease_call, error) },
+    };
     struct lease_call *lease = (struct lease_call *)call;
 
     lease->act = complete;
-    if (CALL_READ_PARAMS(call, lease_members, problem))
+    if (CALL_READ_PARAMS(call, members, problem))
         return -EINVAL;
     if (lease->result && lease->error)
         return problem_field(problem, "error", "give a result or an error, not both");

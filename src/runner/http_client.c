@@ -146,7 +146,8 @@ CURL *http_client_new_request(struct http_client *client, void *owner)
 void http_client_send(struct http_client *client, CURL *request)
 {
     /* A new handle is refused only when memory has run out. */
-    must(curl_multi_add_handle(client->multi, request) == CURLM_OK ? request : NULL);
+    if (curl_multi_add_handle(client->multi, request) != CURLM_OK)
+        out_of_memory();
 }
 
 void http_client_free_request(struct http_client *client, CURL *request)

@@ -38,12 +38,13 @@ struct bulk *bulk_new(struct invocation *invocation, struct input *input, const 
     char *text = must(json_dumps(defaults, JSON_COMPACT));
 
     if (strlen(text) > PARAMS_MAX_BYTES / 2)
-        fail("what the jobs share may take at most %d MiB", REQUEST_MAX_BYTES >> 21);
+        fail("what the jobs share may take at most %d MiB", (REQUEST_MAX_BYTES >> 20) / 2);
     bulk->invocation = invocation;
     bulk->input = input;
     bulk->names = json_object();
     bulk->params = xmalloc(REQUEST_MAX_BYTES);
-    bulk->size = bulk->opening_size = sprintf(bulk->params, "{\"defaults\":%s,\"jobs\":[", text);
+    bulk->opening_size = sprintf(bulk->params, "{\"defaults\":%s,\"jobs\":[", text);
+    bulk->size = bulk->opening_size;
     free(text);
     return bulk;
 }

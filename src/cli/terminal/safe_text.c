@@ -2,6 +2,7 @@
 #include "cli/terminal/safe_text.h"
 
 #include "base/memory.h"
+#include "base/text.h"
 
 #include <locale.h>
 #include <stdbool.h>
@@ -73,8 +74,11 @@ size_t safe_text_break(const char *text, int width)
     const char *end = text;
 
     use_utf8();
-    for (const char *next = text; *next && (width -= next_glyph(&next).width) >= 0;)
-        end = next;
+    for (const char *next = text; *next; end = next) {
+        width -= next_glyph(&next).width;
+        if (width < 0)
+            break;
+    }
 
     const char *space = *end ? memrchr(text, ' ', end - text) : NULL;
     return (space ? space + 1 : end) - text;
@@ -102,10 +106,7 @@ char *safe_text(const char *text, int width)
 
 char *shell_word(const char *text)
 {
-    static const char plain[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"
-                                "0123456789_-+=.,/:@%";
-
-    if (*text && !text[strspn(text, plain)])
+    if (text_is_made_of(text, LETTERS DIGITS "_-+=.,/:@%"))
         return xstrdup(text);
 
     char *word = xcalloc(strlen(text) + 1, strlen("'\\''"));

@@ -10,10 +10,7 @@ static void say_why_not(struct invocation *invocation, json_int_t id, const char
 {
     if (id) {
         json_auto_t *job = client_call(&invocation->client, "get", json_pack("{sI}", "id", id));
-        char *sentence = sentence_of(job);
-
-        say("%s", sentence);
-        free(sentence);
+        say_sentence_of(job);
     }
     say("%s applies to jobs that %s", invocation->verb->name, applies_to);
 }

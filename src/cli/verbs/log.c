@@ -55,8 +55,12 @@ static json_int_t find_tail(struct reading *reading, struct output output, json_
         char *data = bytes_from_json(json_object_get(result, "data"), &length);
 
         length = MIN(length, (size_t)(end - output.offset));
-        while (length > 0 && !(data[length - 1] == '\n' && --lines == 0))
-            length--;
+        for (; length > 0; length--) {
+            if (data[length - 1] == '\n')
+                lines--;
+            if (lines == 0)
+                break;
+        }
         free(data);
         if (lines == 0)
             return output.offset + (json_int_t)length;

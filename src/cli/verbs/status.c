@@ -20,9 +20,11 @@ static const char *const sections[] = { "running", "waiting", "failed" };
 static void deal(const json_t *sample, int count, size_t shares[SECTIONS])
 {
     for (size_t round = 0; round < SAMPLE_MAX_JOBS; round++) {
-        for (size_t i = 0; i < SECTIONS; i++) {
-            if (json_array_size(json_object_get(sample, sections[i])) > round && count-- > 0)
+        for (size_t i = 0; i < SECTIONS && count > 0; i++) {
+            if (json_array_size(json_object_get(sample, sections[i])) > round) {
                 shares[i]++;
+                count--;
+            }
         }
     }
 }

@@ -73,10 +73,7 @@ static void name_jobs(struct client *client, json_t *selector, enum job_state st
     const json_t *jobs = json_object_get(page, "jobs");
 
     for (size_t i = json_array_size(jobs); i > 0; i--, count--) {
-        char *sentence = sentence_of(json_array_get(jobs, i - 1));
-
-        say("%s", sentence);
-        free(sentence);
+        say_sentence_of(json_array_get(jobs, i - 1));
     }
     if (count > 0)
         say("%lld more %s: taskpool list --state %s", count, job_state_names[state],

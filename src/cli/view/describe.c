@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "cli/client/reply.h"
 #include "cli/terminal/safe_text.h"
+#include "cli/terminal/say.h"
 #include "job/members.h"
 
 #include <pwd.h>
@@ -66,7 +67,8 @@ char *title_of(const json_t *job)
     return title;
 }
 
-const char *elapsed_of(const json_t *job, char text[UNITS_TEXT_SIZE])
+/* How long it has waited or run, or how long it ran; "-" if it ended without running. */
+static const char *elapsed_of(const json_t *job, char text[UNITS_TEXT_SIZE])
 {
     enum job_state state = state_of(job);
     int64_t from_us = time_at(job, state == JOB_WAITING ? "submitted_at" : "started_at");
@@ -175,6 +177,14 @@ char *sentence_of(const json_t *job)
     text_append(&text, ": ", "%s", detail);
     free(detail);
     return text;
+}
+
+void say_sentence_of(const json_t *job)
+{
+    char *sentence = sentence_of(job);
+
+    say("%s", sentence);
+    free(sentence);
 }
 
 static bool all_are_the_callers(const json_t *jobs)

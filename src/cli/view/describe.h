@@ -21,14 +21,12 @@ const char *label_of(const json_t *job);
 /* "job 4 (train)". */
 char *title_of(const json_t *job);
 
-/* How long it has waited or run, or how long it ran; "-" if it ended without running. */
-const char *elapsed_of(const json_t *job, char text[UNITS_TEXT_SIZE]);
-
 /* Why it waits, where it runs and with what, or how it ended. */
 char *detail_of(const json_t *job);
 
 /* "job 4 (train) failed: exited with 3". */
 char *sentence_of(const json_t *job);
+void say_sentence_of(const json_t *job);
 
 /* Whether it has been handed to a cluster that has not yet given it a node. */
 bool is_pending_on_cluster(const json_t *job);

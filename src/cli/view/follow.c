@@ -227,8 +227,6 @@ int exit_as(const json_t *job)
     if (state_of(job) == JOB_SUCCEEDED)
         return EXIT_SUCCESS;
 
-    char *sentence = sentence_of(job);
-    say("%s", sentence);
-    free(sentence);
+    say_sentence_of(job);
     return exit_code_of(job);
 }

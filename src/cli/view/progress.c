@@ -29,10 +29,11 @@ json_int_t ended_in(const json_t *counts)
 static void append_pace(char **text, json_int_t done, json_int_t left, int64_t elapsed_us)
 {
     double each_us = (double)elapsed_us / (double)done;
+    double per_second = SECOND / each_us;
     char duration[UNITS_TEXT_SIZE];
 
     if (each_us <= SECOND)
-        text_append(text, "  ", "%.*f/s", each_us > SECOND / 10.0, SECOND / each_us);
+        text_append(text, "  ", "%.*f/s", per_second < 10 ? 1 : 0, per_second);
     else
         text_append(text, "  ", "%s each", duration_format((int64_t)each_us, duration));
 

@@ -1,0 +1,6 @@
+/* Small helps with file descriptors. */
+#pragma once
+
+/* Opens /dev/null in place of each of 0, 1 and 2 that is closed. Otherwise a file or a socket
+ * would take that number, and get what was meant for the stream. Returns 0 or a negative errno. */
+int fill_standard_fds(void);
