@@ -13,3 +13,12 @@ int fill_standard_fds(void)
     }
     return 0;
 }
+
+void close_fds(int *fds, size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        if (fds[i] >= 0)
+            close(fds[i]);
+        fds[i] = -1;
+    }
+}

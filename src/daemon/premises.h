@@ -3,8 +3,8 @@
 #pragma once
 
 #include "daemon/config.h"
-#include "keeper/launcher.h"
 #include "rpc/peer.h"
+#include "runner/launcher.h"
 
 struct premises {
     const struct config *config;

@@ -1,13 +1,11 @@
 /* Frames, and the buffers that keep both ends of srun from ever waiting on a pipe. */
 #include "keeper/channel.h"
 
-#include "base/memory.h"
-#include "keeper/packet.h"
+#include "base/fds.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <stdint.h>
-#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -45,28 +43,10 @@ bool frame_decode(const char *data, size_t size, struct frame *frame, size_t *us
     return false;
 }
 
-/* Returns room for size more bytes at the buffer's end. */
-static char *make_room(struct channel_buffer *buffer, size_t size)
-{
-    if (buffer->start > 0) {
-        buffer->end -= buffer->start;
-        memmove(buffer->data, buffer->data + buffer->start, buffer->end);
-        buffer->start = 0;
-    }
-    buffer->data = array_reserve(buffer->data, &buffer->capacity, buffer->end + size, 1);
-    return buffer->data + buffer->end;
-}
-
-static void append(struct channel_buffer *buffer, const void *data, size_t size)
-{
-    memcpy(make_room(buffer, size), data, size);
-    buffer->end += size;
-}
-
 void channel_open(struct channel *channel, int in_fd, int out_fd)
 {
     *channel = (struct channel){ .in_fd = in_fd, .out_fd = out_fd };
-    make_room(&channel->in, READ_BYTES);
+    buffer_reserve(&channel->in, READ_BYTES);
     fcntl(in_fd, F_SETFL, O_NONBLOCK);
     fcntl(out_fd, F_SETFL, O_NONBLOCK);
 }
@@ -75,9 +55,8 @@ void channel_close(struct channel *channel)
 {
     close_fds(&channel->in_fd, 1);
     close_fds(&channel->out_fd, 1);
-    free(channel->in.data);
-    free(channel->out.data);
-    channel->in = channel->out = (struct channel_buffer){ 0 };
+    buffer_clear(&channel->in);
+    buffer_clear(&channel->out);
 }
 
 void channel_put(struct channel *channel, enum frame_kind kind, const void *data, size_t size)
@@ -87,24 +66,24 @@ void channel_put(struct channel *channel, enum frame_kind kind, const void *data
     if (channel->out_fd < 0)
         return;
     memcpy(header.marker, MARKER, MARKER_SIZE);
-    append(&channel->out, &header, sizeof header);
-    append(&channel->out, data, size);
-    append(&channel->out, "\n", 1);
+    buffer_append(&channel->out, &header, sizeof header);
+    buffer_append(&channel->out, data, size);
+    buffer_append(&channel->out, "\n", 1);
 }
 
 bool channel_is_flushed(const struct channel *channel)
 {
-    return channel->out_fd < 0 || channel->out.start == channel->out.end;
+    return channel->out_fd < 0 || buffer_size(&channel->out) == 0;
 }
 
 void channel_flush(struct channel *channel)
 {
-    struct channel_buffer *out = &channel->out;
+    struct buffer *out = &channel->out;
 
     if (channel_is_flushed(channel))
         return;
 
-    ssize_t size = write(channel->out_fd, out->data + out->start, out->end - out->start);
+    ssize_t size = write(channel->out_fd, out->data + out->start, buffer_size(out));
     if (size >= 0)
         out->start += size;
     else if (errno != EAGAIN)
@@ -116,7 +95,7 @@ static bool read_more(struct channel *channel)
     if (channel->in_fd < 0)
         return false;
 
-    ssize_t size = read(channel->in_fd, make_room(&channel->in, READ_BYTES), READ_BYTES);
+    ssize_t size = read(channel->in_fd, buffer_reserve(&channel->in, READ_BYTES), READ_BYTES);
     if (size > 0)
         channel->in.end += size;
     else if (size == 0 || errno != EAGAIN)
@@ -126,11 +105,11 @@ static bool read_more(struct channel *channel)
 
 bool channel_take(struct channel *channel, struct frame *frame)
 {
-    struct channel_buffer *in = &channel->in;
+    struct buffer *in = &channel->in;
 
     do {
         size_t used;
-        bool found = frame_decode(in->data + in->start, in->end - in->start, frame, &used);
+        bool found = frame_decode(in->data + in->start, buffer_size(in), frame, &used);
 
         in->start += used;
         if (found)

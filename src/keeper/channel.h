@@ -4,6 +4,8 @@
  * may print there too, so each begins with a marker, and anything else is skipped. */
 #pragma once
 
+#include "base/buffer.h"
+
 #include <poll.h>
 #include <stdbool.h>
 #include <stddef.h>
@@ -28,19 +30,12 @@ struct frame {
  * whether or not there is one yet. It does no I/O and trusts nothing. */
 bool frame_decode(const char *data, size_t size, struct frame *frame, size_t *used);
 
-struct channel_buffer {
-    char *data;
-    size_t start;
-    size_t end;
-    size_t capacity;
-};
-
 /* Nothing here waits. A descriptor is closed, and becomes -1, when its other end goes. */
 struct channel {
     int in_fd;
     int out_fd;
-    struct channel_buffer in;
-    struct channel_buffer out;
+    struct buffer in;
+    struct buffer out;
 };
 
 /* Takes both descriptors. */

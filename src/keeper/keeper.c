@@ -4,6 +4,8 @@
  * tells a new daemon is final: if that is not about an attempt, the attempt will never start. */
 #include "keeper/roles.h"
 
+#include "base/fds.h"
+#include "keeper/memory_file.h"
 #include "keeper/packet.h"
 #include "keeper/work.h"
 

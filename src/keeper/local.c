@@ -2,9 +2,9 @@
 #include "keeper/work.h"
 
 #include "base/clock.h"
+#include "base/fds.h"
 #include "base/memory.h"
 #include "keeper/environment.h"
-#include "keeper/packet.h"
 #include "keeper/spawn.h"
 #include "keeper/tree.h"
 

@@ -7,7 +7,7 @@
 
 #include "base/memory.h"
 #include "keeper/channel.h"
-#include "keeper/packet.h"
+#include "keeper/memory_file.h"
 #include "keeper/work.h"
 
 #include <fcntl.h>
@@ -63,7 +63,8 @@ static int take_frame(struct node *node, const struct frame *frame)
 {
     if (frame->kind == FRAME_COMMAND) {
         free(node->command);
-        node->command = memcpy(xmalloc(frame->size + 1), frame->data, frame->size);
+        node->command = xmalloc(frame->size + 1);
+        memcpy(node->command, frame->data, frame->size);
         node->command_size = frame->size;
     } else if (frame->kind == FRAME_INPUT) {
         node->input_fd = memory_file_new(frame->data, frame->size);

@@ -1,15 +1,10 @@
-/* Packets with descriptors, and files in memory. */
+/* Sends and receives packets with descriptors. */
 #include "keeper/packet.h"
-
-#include "base/memory.h"
 
 #include <assert.h>
 #include <errno.h>
 #include <string.h>
-#include <sys/mman.h>
 #include <sys/socket.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 union control {
     struct cmsghdr header;
@@ -64,39 +59,4 @@ ssize_t packet_receive(int socket, void *data, size_t size, int fds[PACKET_MAX_F
     if (fds && header && header->cmsg_level == SOL_SOCKET && header->cmsg_type == SCM_RIGHTS)
         memcpy(fds, CMSG_DATA(header), header->cmsg_len - CMSG_LEN(0));
     return received;
-}
-
-int memory_file_new(const void *data, size_t size)
-{
-    int fd = memfd_create("taskpool", MFD_CLOEXEC);
-    if (fd < 0)
-        return -errno;
-
-    ssize_t written = pwrite(fd, data, size, 0);
-    if (written == (ssize_t)size)
-        return fd;
-
-    int err = written < 0 ? -errno : -ENOSPC;
-    close(fd);
-    return err;
-}
-
-char *memory_file_load(int fd, size_t *size)
-{
-    struct stat status;
-    size_t capacity = fstat(fd, &status) == 0 ? status.st_size : 0;
-    char *data = xmalloc(capacity + 1);
-
-    *size = pread(fd, data, capacity, 0) == (ssize_t)capacity ? capacity : 0;
-    data[*size] = '\0';
-    return data;
-}
-
-void close_fds(int *fds, size_t count)
-{
-    for (size_t i = 0; i < count; i++) {
-        if (fds[i] >= 0)
-            close(fds[i]);
-        fds[i] = -1;
-    }
 }

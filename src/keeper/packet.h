@@ -17,12 +17,3 @@ int packet_send(int socket, const void *data, size_t size, const int *fds, size_
  * has gone, or a negative errno. fds gets the attached descriptors and then -1; if it is NULL,
  * none is accepted. */
 ssize_t packet_receive(int socket, void *data, size_t size, int fds[PACKET_MAX_FDS]);
-
-/* A new file in memory that holds data and reads from its start, or a negative errno. */
-int memory_file_new(const void *data, size_t size);
-
-/* All of such a file and then a NUL, for the caller to free. It is empty if it cannot be read. */
-char *memory_file_load(int fd, size_t *size);
-
-/* Closes each descriptor that is not negative, and sets it to -1. */
-void close_fds(int *fds, size_t count);

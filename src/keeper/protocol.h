@@ -7,11 +7,12 @@
  * version and go on speaking the old ones. The decoders do no I/O and trust nothing. */
 #pragma once
 
-#include "keeper/launcher.h"
 #include "lib/core/macros.h"
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <sys/types.h>
 
 #define KEEPER_VERSION 1
 
@@ -19,6 +20,23 @@
 #define OUTPUT_COUNT 2
 #define OUTPUT_BIT(output) (1U << (output))
 #define ALL_OUTPUTS (OUTPUT_BIT(OUTPUT_COUNT) - 1)
+
+/* Whose commands may run. It is fixed when the launcher starts. */
+struct launch_policy {
+    uid_t daemon_uid;
+    bool has_group;
+    gid_t group;
+    bool root_jobs;
+    bool privileged; /* started as root with `user` set; otherwise only daemon_uid may run */
+};
+
+/* What a keeper is given. It opens no path of the daemon's. */
+enum keeper_fd {
+    KEEPER_CONNECTION, /* to this daemon */
+    KEEPER_LISTENER,   /* for later daemons */
+    KEEPER_RECORD,     /* the file in which it leaves its last report */
+    KEEPER_FD_COUNT,
+};
 
 /* The launcher gets one hello, and then a request for each keeper. */
 struct launcher_hello {

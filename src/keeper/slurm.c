@@ -5,9 +5,10 @@
 #include "keeper/work.h"
 
 #include "base/clock.h"
+#include "base/fds.h"
 #include "base/memory.h"
 #include "keeper/channel.h"
-#include "keeper/packet.h"
+#include "keeper/memory_file.h"
 #include "keeper/slurm_tools.h"
 
 #include <errno.h>
@@ -66,7 +67,8 @@ static void ask_again_later(struct work *work, struct slurm *slurm)
 
 static void ask(struct work *work, struct slurm *slurm, bool cancel)
 {
-    int err = (cancel ? tool_start_scancel : tool_start_squeue)(&slurm->query, work);
+    int err =
+        cancel ? tool_start_scancel(&slurm->query, work) : tool_start_squeue(&slurm->query, work);
 
     slurm->is_cancelling = cancel;
     work->wake_us = NEVER;

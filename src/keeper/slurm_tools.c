@@ -1,9 +1,10 @@
 /* The arguments of srun, squeue and scancel, and the forms of their answers. */
 #include "keeper/slurm_tools.h"
 
+#include "base/fds.h"
 #include "base/memory.h"
 #include "keeper/environment.h"
-#include "keeper/packet.h"
+#include "keeper/memory_file.h"
 #include "keeper/roles.h"
 #include "keeper/spawn.h"
 

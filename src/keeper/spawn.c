@@ -6,6 +6,7 @@
 
 #include <errno.h>
 #include <signal.h>
+#include <stdnoreturn.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
@@ -28,7 +29,7 @@ struct failure {
 /* In a shared mapping, since tools that check memory turn vfork into fork. */
 static struct failure *last_failure;
 
-static _Noreturn void fail(enum step step, int error)
+static noreturn void fail(enum step step, int error)
 {
     *last_failure = (struct failure){ .pid = getpid(), .step = step, .error = error };
     _exit(EXIT_NOT_FOUND);
@@ -53,7 +54,7 @@ static int record_self(const struct spawn *request, pid_t pid)
 }
 
 /* No signal has a handler, so none can run on the parent's stack. */
-static _Noreturn void become_program(const struct spawn *request)
+static noreturn void become_program(const struct spawn *request)
 {
     pid_t pid = setsid();
     if (pid < 0)

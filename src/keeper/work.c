@@ -2,7 +2,7 @@
 #include "keeper/work.h"
 
 #include "base/clock.h"
-#include "keeper/packet.h"
+#include "base/fds.h"
 
 #include <errno.h>
 #include <signal.h>

@@ -19,13 +19,9 @@ int cluster_check(json_t *clusters, const char *name, struct problem *problem)
 
     const char *known;
     json_t *settings;
-    char *names = NULL;
-    json_object_foreach(clusters, known, settings) {
-        char *longer = names ? xasprintf("%s, %s", names, known) : xstrdup(known);
-
-        free(names);
-        names = longer;
-    }
+    char *names = xstrdup("");
+    json_object_foreach(clusters, known, settings)
+        text_append(&names, ", ", "%s", known);
     int err =
         problem_field(problem, "on", "unknown cluster \"%s\"; the daemon has: %s", name, names);
     free(names);

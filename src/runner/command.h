@@ -4,7 +4,7 @@
  * can make another. Nothing is lost, and launcher_has_died tells that the exit is a failure. */
 #pragma once
 
-#include "keeper/launcher.h"
+#include "runner/launcher.h"
 #include "runner/runner.h"
 
 /* The launcher must outlive the runner. Returns 0, or -EINVAL with the problem set. */

@@ -1,9 +1,11 @@
 /* Builds what a keeper is sent, and words what it reports. */
 #include "runner/command_order.h"
 
+#include "base/fds.h"
 #include "base/memory.h"
 #include "job/bytes.h"
 #include "job/units.h"
+#include "keeper/memory_file.h"
 #include "keeper/packet.h"
 
 #include <inttypes.h>
@@ -105,9 +107,10 @@ static int command_file(const struct keeper *keeper, const json_t *cluster)
     if (attempt->spec.on)
         put_slurm_job(out, keeper, cluster);
 
-    bool is_complete = !ferror(out);
+    if (ferror(out))
+        out_of_memory();
     fclose(out);
-    int fd = memory_file_new(must(is_complete ? data : NULL), size);
+    int fd = memory_file_new(must(data), size);
     free(data);
     return fd;
 }

@@ -1,6 +1,7 @@
 /* Makes, finds and removes keepers' files. */
 #include "runner/keeper_files.h"
 
+#include "base/fds.h"
 #include "base/memory.h"
 #include "keeper/packet.h"
 

@@ -2,6 +2,7 @@
 #include "runner/keepers.h"
 
 #include "base/clock.h"
+#include "base/fds.h"
 #include "base/log.h"
 #include "base/memory.h"
 #include "base/table.h"

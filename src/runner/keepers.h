@@ -4,9 +4,9 @@
  * pool; a keeper has one chore at a time, and is not listened to meanwhile. */
 #pragma once
 
-#include "keeper/launcher.h"
 #include "lib/core/list.h"
 #include "runner/keeper_files.h"
+#include "runner/launcher.h"
 #include "runner/runner.h"
 
 struct keeper;

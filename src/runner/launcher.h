@@ -2,19 +2,9 @@
  * root. It exits when the daemon does. */
 #pragma once
 
-#include <stdbool.h>
-#include <sys/types.h>
+#include "keeper/protocol.h"
 
 struct launcher;
-
-/* Whose commands may run. It is fixed when the launcher starts. */
-struct launch_policy {
-    uid_t daemon_uid;
-    bool has_group;
-    gid_t group;
-    bool root_jobs;
-    bool privileged; /* started as root with `user` set; otherwise only daemon_uid may run */
-};
 
 /* Call before any thread exists and before dropping root. Jobs inherit the umask and the resource
  * limits in force now. Returns 0, or a negative errno if keeper_path could not be run. */
@@ -25,14 +15,6 @@ void launcher_close(struct launcher *launcher);
 /* Becomes readable when the launcher has died, and for no other reason. */
 int launcher_fd(const struct launcher *launcher);
 bool launcher_has_died(const struct launcher *launcher);
-
-/* What a keeper is given. It opens no path of the daemon's. */
-enum keeper_fd {
-    KEEPER_CONNECTION, /* to this daemon */
-    KEEPER_LISTENER,   /* for later daemons */
-    KEEPER_RECORD,     /* the file in which it leaves its last report */
-    KEEPER_FD_COUNT,
-};
 
 /* Asks for a keeper, from any thread. The descriptors stay the caller's. A refusal arrives on the
  * keeper's connection. Returns 0, -EAGAIN if the launcher is behind, or -EPIPE if it has died. */
