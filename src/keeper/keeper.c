@@ -27,7 +27,7 @@ struct keeper {
     struct work work;
     int connection; /* or -1 */
     int listener;
-    struct report told; /* what the connected daemon knows */
+    struct keeper_report told; /* what the connected daemon knows */
     struct output outputs[OUTPUT_COUNT];
 };
 
@@ -109,7 +109,7 @@ static void read_order(struct keeper *keeper)
         close_fds(&keeper->connection, 1);
     else if (order.kind == ORDER_STOP)
         work_stop(&keeper->work);
-    else if (!keeper->work.engine)
+    else if (!keeper->work.backend)
         start(keeper, &order, fds);
     close_fds(fds, PACKET_MAX_FDS);
 }
@@ -117,13 +117,13 @@ static void read_order(struct keeper *keeper)
 static void accept_daemon(struct keeper *keeper)
 {
     keeper->connection = accept4(keeper->listener, NULL, NULL, SOCK_CLOEXEC);
-    keeper->told = (struct report){ 0 };
+    keeper->told = (struct keeper_report){ 0 };
 }
 
 /* Returns whether there is news that could not be sent yet. */
 static bool tell_daemon(struct keeper *keeper)
 {
-    const struct report *report = &keeper->work.report;
+    const struct keeper_report *report = &keeper->work.report;
 
     if (keeper->connection < 0 || memcmp(report, &keeper->told, sizeof *report) == 0)
         return false;
@@ -155,7 +155,7 @@ static bool save_outcome(struct keeper *keeper)
 
 static bool may_exit(struct keeper *keeper)
 {
-    if (keeper->work.engine)
+    if (keeper->work.backend)
         return false;
     if (keeper->work.terminating)
         return save_outcome(keeper);

@@ -24,7 +24,7 @@
 /* Tells the daemon why it gets no keeper. Returns -1. */
 static int refuse(int connection, uid_t uid, const char *cause)
 {
-    struct report report = { .version = KEEPER_VERSION, .phase = PHASE_REFUSED };
+    struct keeper_report report = { .version = KEEPER_VERSION, .phase = PHASE_REFUSED };
 
     result_fail(&report.result, ENDING_SPAWN, "cannot run commands as uid %u: %s", uid, cause);
     packet_send(connection, &report, sizeof report, NULL, 0);

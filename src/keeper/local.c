@@ -1,12 +1,12 @@
-/* The engine that runs a command on this machine: its start, output, timeout and whole tree. */
+/* The backend that runs a command on this machine: its start, output, timeout and whole tree. */
 #include "keeper/work.h"
 
 #include "base/clock.h"
 #include "base/fds.h"
 #include "base/memory.h"
 #include "keeper/environment.h"
+#include "keeper/process_tree.h"
 #include "keeper/spawn.h"
-#include "keeper/tree.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -21,7 +21,7 @@
 struct local {
     pid_t pid; /* the first process, or 0 once it has been reaped */
     bool is_ending;
-    struct tree tree;
+    struct process_tree tree;
 
     /* We hold the ends for writing too: the tree's end counts, not the pipes'. */
     int pipes[OUTPUT_COUNT][2];
@@ -104,7 +104,7 @@ static void begin_ending(struct work *work, struct local *local)
         return;
     local->is_ending = true;
     local->tree.keeper = getpid();
-    tree_terminate(&local->tree);
+    process_tree_terminate(&local->tree);
     work->wake_us = deadline_after(work->order.grace_us);
 }
 
@@ -150,7 +150,7 @@ static void finish(struct work *work, struct local *local)
     for (int output = 0; output < OUTPUT_COUNT; output++)
         pass_output(work, output);
     close_pipes(local);
-    tree_clear(&local->tree);
+    process_tree_clear(&local->tree);
     work_finish(work);
 }
 
@@ -173,7 +173,7 @@ static void local_step(struct work *work, bool child_changed)
         work->report.result.ending = ENDING_TIMEOUT;
         begin_ending(work, local);
     } else {
-        tree_signal(&local->tree, SIGKILL);
+        process_tree_signal(&local->tree, SIGKILL);
         work->wake_us = deadline_after(KILL_INTERVAL_US);
     }
 }
@@ -187,4 +187,6 @@ static void local_stop(struct work *work)
     begin_ending(work, local);
 }
 
-const struct engine local_engine = { .start = local_start, .step = local_step, .stop = local_stop };
+const struct backend local_backend = { .start = local_start,
+                                       .step = local_step,
+                                       .stop = local_stop };

@@ -1,5 +1,5 @@
 /* What srun runs on a cluster's node: a keeper for one attempt, whose daemon is the keeper at the
- * other end. The command is run by the local engine, so it means what it means on any machine.
+ * other end. The command is run by the local backend, so it means what it means on any machine.
  *
  * It speaks first, and only then is given the command. So time spent pending is not the command's,
  * and a Slurm job that nobody is waiting for runs nothing. */
@@ -33,7 +33,7 @@ static void send_output(struct work *work, int output, const void *data, size_t 
 
 static void say_hello(struct node *node)
 {
-    struct report hello = node->work.report;
+    struct keeper_report hello = node->work.report;
     const char *id = getenv("SLURM_JOB_ID");
     const char *name = getenv("SLURMD_NODENAME");
 
@@ -103,7 +103,7 @@ static void exchange(struct node *node)
 static bool is_needed(const struct node *node)
 {
     if (node->work.report.phase != PHASE_IDLE)
-        return node->work.engine != NULL;
+        return node->work.backend != NULL;
     return node->channel.in_fd >= 0 && !node->work.terminating;
 }
 
@@ -121,7 +121,7 @@ int node_main(void)
         .work = { .write = send_output, .record_fd = -1, .on_node = true },
         .input_fd = -1,
     };
-    const struct report *report = &node.work.report;
+    const struct keeper_report *report = &node.work.report;
 
     /* Copies, so that closing them leaves 0 and 1 taken. */
     channel_open(&node.channel, fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0),

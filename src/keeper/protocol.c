@@ -54,9 +54,9 @@ static bool result_is_valid(const struct result *result)
     return result->cpu_us >= 0 && result->max_rss_bytes >= 0;
 }
 
-int report_decode(const void *data, size_t size, struct report *out)
+int report_decode(const void *data, size_t size, struct keeper_report *out)
 {
-    struct report report;
+    struct keeper_report report;
     int err = unpack(data, size, &report, sizeof report);
     if (err)
         return err;
@@ -73,9 +73,9 @@ int report_decode(const void *data, size_t size, struct report *out)
     return 0;
 }
 
-struct report report_of_start(const struct order *order)
+struct keeper_report report_of_start(const struct order *order)
 {
-    return (struct report){
+    return (struct keeper_report){
         .version = KEEPER_VERSION,
         .phase = PHASE_RUNNING,
         .job = order->job,
@@ -84,7 +84,7 @@ struct report report_of_start(const struct order *order)
     };
 }
 
-int record_read(int fd, struct report *out)
+int record_read(int fd, struct keeper_report *out)
 {
     char data[sizeof *out];
     ssize_t size = pread(fd, data, sizeof data, 0);
@@ -92,7 +92,7 @@ int record_read(int fd, struct report *out)
     return size < 0 ? -errno : report_decode(data, size, out);
 }
 
-int record_write(int fd, const struct report *report)
+int record_write(int fd, const struct keeper_report *report)
 {
     ssize_t size = pwrite(fd, report, sizeof *report, 0);
 

@@ -123,7 +123,7 @@ struct trace {
     uint64_t pipes[OUTPUT_COUNT]; /* the inode numbers of its outputs */
 };
 
-struct report {
+struct keeper_report {
     uint32_t version;
     uint32_t phase;
     uint64_t job;
@@ -135,18 +135,18 @@ struct report {
 };
 
 _Static_assert(sizeof(struct order) == 56, "the layout belongs to the version");
-_Static_assert(sizeof(struct report) == 680, "the layout belongs to the version");
+_Static_assert(sizeof(struct keeper_report) == 680, "the layout belongs to the version");
 
 /* Each returns 0, -EPROTONOSUPPORT for a version that we do not speak, or -EBADMSG. */
 int order_decode(const void *data, size_t size, struct order *out);
-int report_decode(const void *data, size_t size, struct report *out);
+int report_decode(const void *data, size_t size, struct keeper_report *out);
 
 /* What there is to say when an order has just been taken. */
-struct report report_of_start(const struct order *order);
+struct keeper_report report_of_start(const struct order *order);
 
 /* A keeper's record holds one report. Both return 0 or a negative errno. */
-int record_read(int fd, struct report *out);
-int record_write(int fd, const struct report *report);
+int record_read(int fd, struct keeper_report *out);
+int record_write(int fd, const struct keeper_report *report);
 
 /* Ends a result with a cause. */
 PRINTF_LIKE(3, 4)

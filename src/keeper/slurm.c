@@ -1,4 +1,4 @@
-/* The engines that run a command on Slurm, and that clear up there after a dead keeper.
+/* The backends that run a command on Slurm, and that clear up there after a dead keeper.
  *
  * srun only finds a node and carries a channel to it; see node.c. Neither its exit status nor its
  * handling of signals says anything reliable about the command. */
@@ -158,7 +158,7 @@ static void give_up(struct work *work, struct slurm *slurm)
 static void take_report(struct work *work, struct slurm *slurm, const struct frame *frame)
 {
     struct result *result = &work->report.result;
-    struct report report;
+    struct keeper_report report;
     int err = report_decode(frame->data, frame->size, &report);
 
     if (slurm->stage == STAGE_PENDING && err) {
@@ -351,9 +351,11 @@ static void slurm_sweep_start(struct work *work)
     begin_clearing(work, slurm);
 }
 
-const struct engine slurm_engine = { .start = slurm_start, .step = slurm_step, .stop = slurm_stop };
+const struct backend slurm_backend = { .start = slurm_start,
+                                       .step = slurm_step,
+                                       .stop = slurm_stop };
 
-const struct engine slurm_sweep_engine = {
+const struct backend slurm_sweep_backend = {
     .start = slurm_sweep_start,
     .step = slurm_step,
     .stop = slurm_stop,

@@ -37,7 +37,7 @@ static noreturn void fail(enum step step, int error)
 
 static int record_self(const struct spawn *request, pid_t pid)
 {
-    struct report report = *request->report;
+    struct keeper_report report = *request->report;
     struct timespec now;
 
     clock_gettime(CLOCK_BOOTTIME, &now);

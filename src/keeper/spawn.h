@@ -12,7 +12,7 @@ struct spawn {
     /* If there is a record, the child writes report to it with its own trace, or else runs nothing.
      * So whenever a keeper dies, its record tells whether there is a command, and which. */
     int record_fd; /* or -1 */
-    const struct report *report;
+    const struct keeper_report *report;
 };
 
 /* Returns the child's pid, or a negative errno. */

@@ -1,4 +1,4 @@
-/* Drives an engine through one attempt. */
+/* Drives a backend through one attempt. */
 #include "keeper/work.h"
 
 #include "base/clock.h"
@@ -21,7 +21,7 @@ int64_t deadline_after(int64_t delay_us)
 
 static void wait_for_nothing(struct work *work)
 {
-    for (size_t i = 0; i < ENGINE_FD_COUNT; i++)
+    for (size_t i = 0; i < BACKEND_FD_COUNT; i++)
         work->fds[i] = (struct pollfd){ .fd = -1 };
     work->wake_us = NEVER;
 }
@@ -30,7 +30,7 @@ int work_init(struct work *work)
 {
     sigset_t signals;
 
-    work->report = (struct report){ .version = KEEPER_VERSION, .phase = PHASE_IDLE };
+    work->report = (struct keeper_report){ .version = KEEPER_VERSION, .phase = PHASE_IDLE };
     wait_for_nothing(work);
 
     /* Orphans come to us, so that no process can leave the command's tree. */
@@ -44,13 +44,13 @@ int work_init(struct work *work)
     return work->signal_fd < 0 ? -errno : 0;
 }
 
-static const struct engine *engine_for(const struct work *work)
+static const struct backend *backend_for(const struct work *work)
 {
     bool on_slurm = work->command.slurm_name && !work->on_node;
 
     if (work->order.kind == ORDER_SWEEP)
-        return on_slurm ? &slurm_sweep_engine : &local_sweep_engine;
-    return on_slurm ? &slurm_engine : &local_engine;
+        return on_slurm ? &slurm_sweep_backend : &local_sweep_backend;
+    return on_slurm ? &slurm_backend : &local_backend;
 }
 
 void work_start(struct work *work, const struct order *order, char *command_data,
@@ -68,16 +68,16 @@ void work_start(struct work *work, const struct order *order, char *command_data
         work_abandon(work, err);
         return;
     }
-    work->engine = engine_for(work);
-    work->engine->start(work);
+    work->backend = backend_for(work);
+    work->backend->start(work);
 }
 
 void work_stop(struct work *work)
 {
-    if (!work->engine)
+    if (!work->backend)
         return;
     work->cancelled = true;
-    work->engine->stop(work);
+    work->backend->stop(work);
 }
 
 void work_finish(struct work *work)
@@ -98,7 +98,7 @@ void work_finish(struct work *work)
     free(work->state);
     work->command_data = NULL;
     work->state = NULL;
-    work->engine = NULL;
+    work->backend = NULL;
 }
 
 void work_abandon(struct work *work, int err)
@@ -139,22 +139,22 @@ static void poll_until(struct pollfd *fds, size_t count, int64_t deadline_us)
 
 void work_wait(struct work *work, struct pollfd fds[OWNER_FD_COUNT])
 {
-    struct pollfd all[1 + OWNER_FD_COUNT + ENGINE_FD_COUNT] = {
+    struct pollfd all[1 + OWNER_FD_COUNT + BACKEND_FD_COUNT] = {
         { .fd = work->signal_fd, .events = POLLIN },
     };
     struct pollfd *owners = &all[1];
-    struct pollfd *engines = &owners[OWNER_FD_COUNT];
+    struct pollfd *backends = &owners[OWNER_FD_COUNT];
 
     memcpy(owners, fds, OWNER_FD_COUNT * sizeof *fds);
-    memcpy(engines, work->fds, sizeof work->fds);
+    memcpy(backends, work->fds, sizeof work->fds);
     poll_until(all, work->congested ? 1 + OWNER_FD_COUNT : ARRAY_LEN(all), work->wake_us);
     memcpy(fds, owners, OWNER_FD_COUNT * sizeof *fds);
-    for (size_t i = 0; i < ENGINE_FD_COUNT; i++)
-        work->fds[i].revents = work->congested ? 0 : engines[i].revents;
+    for (size_t i = 0; i < BACKEND_FD_COUNT; i++)
+        work->fds[i].revents = work->congested ? 0 : backends[i].revents;
 
     bool child_changed = all[0].revents && read_signals(work);
-    if (work->engine && work->terminating)
-        work->engine->stop(work);
-    if (work->engine)
-        work->engine->step(work, child_changed);
+    if (work->backend && work->terminating)
+        work->backend->stop(work);
+    if (work->backend)
+        work->backend->step(work, child_changed);
 }

@@ -1,4 +1,4 @@
-/* One attempt, as a keeper or a node carries it out, and the engines that can do so.
+/* One attempt, as a keeper or a node carries it out, and the backends that can do so.
  *
  * These processes have one thread, and wait in one place: work_wait. */
 #pragma once
@@ -7,7 +7,7 @@
 
 #include <poll.h>
 
-#define ENGINE_FD_COUNT 2
+#define BACKEND_FD_COUNT 2
 #define OWNER_FD_COUNT 2
 
 struct work {
@@ -18,7 +18,7 @@ struct work {
     bool on_node;   /* this is a cluster's node, so the command runs here */
 
     /* From work_start until the end. */
-    const struct engine *engine; /* NULL when nothing is going on */
+    const struct backend *backend; /* NULL when nothing is going on */
     struct order order;
     char *command_data;
     size_t command_size;
@@ -26,18 +26,18 @@ struct work {
     int input_fd;   /* or -1 */
     bool cancelled; /* work_stop was called */
 
-    /* Set by the engine: what it waits for, apart from its children. */
-    struct pollfd fds[ENGINE_FD_COUNT];
+    /* Set by the backend: what it waits for, apart from its children. */
+    struct pollfd fds[BACKEND_FD_COUNT];
     int64_t wake_us;
     void *state; /* one allocation, freed at the end */
 
-    struct report report;
+    struct keeper_report report;
     int signal_fd;
     bool terminating; /* this process has had SIGTERM */
 };
 
 /* Each of these may call work_finish, as its last act. */
-struct engine {
+struct backend {
     void (*start)(struct work *work);
 
     /* Something in fds is ready, a child has changed, or perhaps wake_us has come. */
@@ -47,10 +47,10 @@ struct engine {
     void (*stop)(struct work *work);
 };
 
-extern const struct engine local_engine;
-extern const struct engine local_sweep_engine;
-extern const struct engine slurm_engine;
-extern const struct engine slurm_sweep_engine;
+extern const struct backend local_backend;
+extern const struct backend local_sweep_backend;
+extern const struct backend slurm_backend;
+extern const struct backend slurm_sweep_backend;
 
 /* Makes this process fit to run commands. Returns 0 or a negative errno. */
 int work_init(struct work *work);
@@ -63,10 +63,10 @@ void work_stop(struct work *work);
 /* Waits until the attempt has moved on or one of the owner's descriptors is ready. */
 void work_wait(struct work *work, struct pollfd fds[OWNER_FD_COUNT]);
 
-/* For engines: nothing of the attempt is left, and the result is complete. */
+/* For backends: nothing of the attempt is left, and the result is complete. */
 void work_finish(struct work *work);
 
-/* For engines: finishes with ENDING_SPAWN, because of a negative errno. */
+/* For backends: finishes with ENDING_SPAWN, because of a negative errno. */
 void work_abandon(struct work *work, int err);
 
 /* The monotonic time after delay_us, which may be NEVER. */

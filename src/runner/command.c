@@ -43,7 +43,7 @@ struct run {
     bool has_ended;
     int replacements;
 
-    struct report report; /* the latest, or our own conclusion */
+    struct keeper_report report; /* the latest, or our own conclusion */
     bool never_started;
     bool may_be_running; /* we could not make sure of its end */
     unsigned published;  /* a mask of the streams whose spare files have been dealt with */
@@ -60,7 +60,7 @@ static struct run *run_of(const struct keeper *keeper)
     return keeper->attempt->run;
 }
 
-static bool is_about(const struct report *report, const struct attempt *attempt)
+static bool is_about(const struct keeper_report *report, const struct attempt *attempt)
 {
     return report->job == attempt->id && report->attempt == attempt->number &&
            (report->phase == PHASE_RUNNING || report->phase == PHASE_ENDED);
@@ -105,7 +105,7 @@ static void on_published(struct keeper *keeper, int err)
 /* Acts on the latest report. Output is in place before anyone hears of the end. */
 static void advance(struct keeper *keeper)
 {
-    static const struct chore publishing = {
+    static const struct errand publishing = {
         .what = "keep its output",
         .run = publish,
         .done = on_published,
@@ -199,14 +199,14 @@ static void on_order_sent(struct keeper *keeper, int err)
     }
 }
 
-static const struct chore starting = {
+static const struct errand starting = {
     .what = "start it",
     .run = send_order,
     .done = on_order_sent,
     .yields_to_stop = true,
 };
 
-static const struct chore sweeping = {
+static const struct errand sweeping = {
     .what = "end what is left of it",
     .run = send_order,
     .done = on_order_sent,
@@ -246,7 +246,7 @@ static void on_record_read(struct keeper *keeper, int err)
     bool has_started = !err && is_about(&run->report, attempt);
 
     if (!has_started)
-        run->report = (struct report){ 0 };
+        run->report = (struct keeper_report){ 0 };
     run->report.written = has_started ? ALL_OUTPUTS : 0;
 
     if (run->report.phase == PHASE_ENDED) {
@@ -267,7 +267,7 @@ static void on_record_read(struct keeper *keeper, int err)
 
 static void on_keeper_gone(struct keeper *keeper)
 {
-    static const struct chore inspecting = {
+    static const struct errand inspecting = {
         .what = "read its keeper's record",
         .run = read_record,
         .done = on_record_read,
@@ -279,7 +279,7 @@ static void on_keeper_gone(struct keeper *keeper)
     keeper_do(keeper, &inspecting);
 }
 
-static void hear(struct keeper *keeper, const struct report *report)
+static void hear(struct keeper *keeper, const struct keeper_report *report)
 {
     struct attempt *attempt = keeper->attempt;
     struct run *run = attempt->run;
@@ -362,7 +362,7 @@ static void command_start(struct runner *runner, struct attempt *attempt)
 
 static void command_adopt(struct runner *runner, struct attempt *attempt)
 {
-    static const struct chore connecting = {
+    static const struct errand connecting = {
         .what = "reach its keeper",
         .run = connect_to_keeper,
         .done = on_connected,

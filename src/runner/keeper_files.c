@@ -20,7 +20,7 @@
 #define SOCKET "socket"
 #define RECORD "record"
 
-static const struct report idle_report = { .version = KEEPER_VERSION, .phase = PHASE_IDLE };
+static const struct keeper_report idle_report = { .version = KEEPER_VERSION, .phase = PHASE_IDLE };
 
 static char *path_of(const char *name, const char *suffix, char path[PATH_SIZE])
 {
@@ -119,7 +119,7 @@ int keeper_files_connect(int dir, const char *name)
     return err;
 }
 
-int keeper_files_read_record(int dir, const char *name, struct report *out)
+int keeper_files_read_record(int dir, const char *name, struct keeper_report *out)
 {
     int fd = open_file(dir, name, RECORD, O_RDONLY);
     if (fd < 0 && fd != -ENOENT)

@@ -24,7 +24,7 @@ int keeper_files_create(int dir, const char *name, int fds[KEEPER_FD_COUNT + 1])
 int keeper_files_connect(int dir, const char *name);
 
 /* A keeper that was never made has the record of an idle one. */
-int keeper_files_read_record(int dir, const char *name, struct report *out);
+int keeper_files_read_record(int dir, const char *name, struct keeper_report *out);
 
 /* Returns the descriptor of an empty spare file. */
 int keeper_files_create_spare(int dir, const char *name, enum stream stream);

@@ -71,7 +71,7 @@ static void on_files_removed(struct keeper *keeper, int err)
 /* The files go before the connection, so that the keeper exits without saving anything. */
 static void retire(struct keeper *keeper)
 {
-    static const struct chore removal = { .run = remove_files, .done = on_files_removed };
+    static const struct errand removal = { .run = remove_files, .done = on_files_removed };
 
     list_remove(&keeper->link);
     list_append(&keeper->keepers->busy, &keeper->link);
@@ -81,7 +81,7 @@ static void retire(struct keeper *keeper)
 static void forbid_reuse(struct keeper *keeper)
 {
     keeper->is_reusable = false;
-    if (!keeper->attempt && !keeper->chore)
+    if (!keeper->attempt && !keeper->errand)
         retire(keeper);
 }
 
@@ -98,18 +98,18 @@ static void on_readable(evutil_socket_t fd, short what, void *arg)
     struct keeper *keeper = arg;
 
     (void)what;
-    if (keeper->chore) {
+    if (keeper->errand) {
         event_del(keeper->readable);
         keeper->is_listened_to = false;
         return;
     }
 
-    char data[sizeof(struct report)];
+    char data[sizeof(struct keeper_report)];
     ssize_t size = packet_receive(fd, data, sizeof data, NULL);
     if (size == -EAGAIN)
         return;
 
-    struct report report;
+    struct keeper_report report;
     bool is_valid = size > 0 && report_decode(data, size, &report) == 0;
     if (!is_valid)
         keeper_disconnect(keeper);
@@ -131,13 +131,13 @@ static void listen_to(struct keeper *keeper)
     keeper->is_listened_to = true;
 }
 
-static void post_chore(struct keeper *keeper);
+static void post_errand(struct keeper *keeper);
 
 static void on_retry(evutil_socket_t fd, short what, void *arg)
 {
     (void)fd;
     (void)what;
-    post_chore(arg);
+    post_errand(arg);
 }
 
 static bool is_shortage(int err)
@@ -154,8 +154,8 @@ static bool is_shortage(int err)
 
 static void retry_later(struct keeper *keeper, int err)
 {
-    if (keeper->chore_failures++ == 0) {
-        log_warning("job %" PRIu64 ": cannot %s yet: %s", keeper->attempt->id, keeper->chore->what,
+    if (keeper->errand_failures++ == 0) {
+        log_warning("job %" PRIu64 ": cannot %s yet: %s", keeper->attempt->id, keeper->errand->what,
                     strerror(-err));
     }
     if (!keeper->retry)
@@ -163,44 +163,44 @@ static void retry_later(struct keeper *keeper, int err)
     timer_set(keeper->retry, RETRY_INTERVAL_US);
 }
 
-static void on_chore_done(void *arg)
+static void on_errand_done(void *arg)
 {
     struct keeper *keeper = arg;
-    const struct chore *chore = keeper->chore;
-    int err = keeper->chore_result;
+    const struct errand *errand = keeper->errand;
+    int err = keeper->errand_result;
 
     if (keeper->keepers->is_closed)
         return;
-    if (is_shortage(err) && !(chore->yields_to_stop && keeper->must_stop)) {
+    if (is_shortage(err) && !(errand->yields_to_stop && keeper->must_stop)) {
         retry_later(keeper, err);
         return;
     }
-    keeper->chore = NULL;
+    keeper->errand = NULL;
     listen_to(keeper);
-    chore->done(keeper, err);
+    errand->done(keeper, err);
 }
 
-static void run_chore(void *arg)
+static void run_errand(void *arg)
 {
     struct keeper *keeper = arg;
 
-    keeper->chore_result = keeper->chore->run(keeper);
-    must_post(loop_executor(keeper->keepers->setup.loop), on_chore_done, keeper);
+    keeper->errand_result = keeper->errand->run(keeper);
+    must_post(loop_executor(keeper->keepers->setup.loop), on_errand_done, keeper);
 }
 
-static void post_chore(struct keeper *keeper)
+static void post_errand(struct keeper *keeper)
 {
     tp_context *threads = keeper->keepers->setup.threads;
 
     must_post(keeper->attempt ? keeper->attempt->executor : tp_context_executor(threads, 0),
-              run_chore, keeper);
+              run_errand, keeper);
 }
 
-void keeper_do(struct keeper *keeper, const struct chore *chore)
+void keeper_do(struct keeper *keeper, const struct errand *errand)
 {
-    keeper->chore = chore;
-    keeper->chore_failures = 0;
-    post_chore(keeper);
+    keeper->errand = errand;
+    keeper->errand_failures = 0;
+    post_errand(keeper);
 }
 
 int keeper_launch(struct keeper *keeper)

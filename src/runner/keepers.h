@@ -1,7 +1,7 @@
 /* The daemon's keepers: their names, their connections, and the reuse of idle ones.
  *
- * All of this belongs to the main loop. Whatever touches the disk is a chore, done on the thread
- * pool; a keeper has one chore at a time, and is not listened to meanwhile. */
+ * All of this belongs to the main loop. Whatever touches the disk is an errand, done on the thread
+ * pool; a keeper has one errand at a time, and is not listened to meanwhile. */
 #pragma once
 
 #include "lib/core/list.h"
@@ -13,7 +13,7 @@ struct keeper;
 
 /* run is called on the pool. Then done gets what it returned, on the main loop. If that tells of a
  * shortage that may pass, such as a full disk, run is called again later instead. */
-struct chore {
+struct errand {
     const char *what; /* for the log: "cannot WHAT" */
     int (*run)(struct keeper *keeper);
     void (*done)(struct keeper *keeper, int err);
@@ -27,7 +27,7 @@ struct keepers {
 
     /* Called with each report from a keeper that has an attempt, and with NULL when it has gone or
      * has said something senseless, after which it has no connection. */
-    void (*hear)(struct keeper *keeper, const struct report *report);
+    void (*hear)(struct keeper *keeper, const struct keeper_report *report);
 
     struct list idle; /* the most recently used first */
     struct list busy;
@@ -43,7 +43,7 @@ struct keeper {
     char name[KEEPER_NAME_SIZE];
     uid_t uid;
     int nice;
-    int fd;           /* the connection, or -1. Only a chore opens it. */
+    int fd;           /* the connection, or -1. Only an errand opens it. */
     unsigned spares;  /* a mask of the streams for which it holds an empty file */
     bool is_reusable; /* no longer after a minute or a reload, so that users' groups are fresh */
     bool is_from_earlier_boot;
@@ -57,9 +57,9 @@ struct keeper {
     bool is_listened_to;
     struct event *expiry;
     struct event *retry; /* or NULL */
-    const struct chore *chore;
-    int chore_result;
-    unsigned chore_failures;
+    const struct errand *errand;
+    int errand_result;
+    unsigned errand_failures;
 };
 
 /* Fill in setup, launcher and hear first. */
@@ -81,12 +81,12 @@ struct keeper *keepers_take(struct keepers *keepers, struct attempt *attempt);
  * as little is known as after a reboot. */
 struct keeper *keepers_adopt(struct keepers *keepers, struct attempt *attempt);
 
-/* Takes its attempt away. It must have no chore. */
+/* Takes its attempt away. It must have no errand. */
 void keeper_put_back(struct keeper *keeper);
 
-void keeper_do(struct keeper *keeper, const struct chore *chore);
+void keeper_do(struct keeper *keeper, const struct errand *errand);
 
-/* For chores: starts a process under the keeper's name. Returns 0 or a negative errno. */
+/* For errands: starts a process under the keeper's name. Returns 0 or a negative errno. */
 int keeper_launch(struct keeper *keeper);
 
 void keeper_disconnect(struct keeper *keeper);

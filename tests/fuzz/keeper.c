@@ -11,7 +11,7 @@
 
 static void decode_report(const uint8_t *data, size_t size)
 {
-    struct report report;
+    struct keeper_report report;
 
     if (report_decode(data, size, &report))
         return;
@@ -60,10 +60,10 @@ static void decode_frames(const char *data, size_t size)
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     /* Few inputs would have just the size of a message. */
-    uint8_t padded[sizeof(struct report)] = { 0 };
+    uint8_t padded[sizeof(struct keeper_report)] = { 0 };
 
     memcpy(padded, data, MIN(size, sizeof padded));
-    decode_report(padded, sizeof(struct report));
+    decode_report(padded, sizeof(struct keeper_report));
     decode_order(padded, sizeof(struct order));
 
     decode_report(data, size);

@@ -10,7 +10,7 @@
 #include <string.h>
 #include <unistd.h>
 
-static const struct report ended = {
+static const struct keeper_report ended = {
     .version = KEEPER_VERSION,
     .phase = PHASE_ENDED,
     .job = 7,
@@ -21,7 +21,7 @@ static const struct report ended = {
 START_TEST(report_of_any_other_size_is_refused)
 {
     char data[sizeof ended + 1] = { 0 };
-    struct report report;
+    struct keeper_report report;
 
     memcpy(data, &ended, sizeof ended);
     for (size_t size = 0; size <= sizeof data; size++)
@@ -33,7 +33,7 @@ END_TEST
 START_TEST(newer_version_is_told_from_nonsense)
 {
     const uint32_t newer[] = { KEEPER_VERSION + 1, 0, 0 };
-    struct report report;
+    struct keeper_report report;
     struct order order;
 
     ck_assert_int_eq(report_decode(newer, sizeof newer, &report), -EPROTONOSUPPORT);
@@ -43,7 +43,7 @@ END_TEST
 
 #define FIELD(name)                                                                                \
     {                                                                                              \
-        offsetof(struct report, name), sizeof ended.name                                           \
+        offsetof(struct keeper_report, name), sizeof ended.name                                    \
     }
 
 static const struct {
@@ -58,7 +58,7 @@ static const struct {
 
 START_TEST(report_with_a_field_out_of_range_is_refused)
 {
-    struct report report = ended;
+    struct keeper_report report = ended;
 
     memset((char *)&report + checked_fields[_i].offset, 0xEE, checked_fields[_i].size);
     ck_assert_int_eq(report_decode(&report, sizeof report, &report), -EBADMSG);
@@ -71,9 +71,9 @@ START_TEST(version_1_keeps_its_layout)
     ck_assert_uint_eq(offsetof(struct order, job), 8);
     ck_assert_uint_eq(offsetof(struct order, files), 20);
     ck_assert_uint_eq(offsetof(struct order, min_free), 48);
-    ck_assert_uint_eq(offsetof(struct report, written), 20);
-    ck_assert_uint_eq(offsetof(struct report, placement), 56);
-    ck_assert_uint_eq(offsetof(struct report, result), 256);
+    ck_assert_uint_eq(offsetof(struct keeper_report, written), 20);
+    ck_assert_uint_eq(offsetof(struct keeper_report, placement), 56);
+    ck_assert_uint_eq(offsetof(struct keeper_report, result), 256);
     ck_assert_uint_eq(offsetof(struct result, message), 24);
 }
 END_TEST

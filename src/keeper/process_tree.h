@@ -13,7 +13,7 @@
 #define TREE_MARK_COUNT 3
 
 /* Set one of the two proofs in a zeroed tree. Descendants of a member are members. */
-struct tree {
+struct process_tree {
     /* While the command's keeper lives: that subreaper, whose children are members. */
     pid_t keeper;
 
@@ -31,9 +31,9 @@ struct tree {
 
 /* Sends SIGTERM to all at one instant: none escapes it by forking, and none that a handler starts
  * in order to clean up gets it. */
-void tree_terminate(struct tree *tree);
+void process_tree_terminate(struct process_tree *tree);
 
 /* Sends a signal, or none if number is 0. Returns whether any member may be alive. */
-bool tree_signal(struct tree *tree, int number);
+bool process_tree_signal(struct process_tree *tree, int number);
 
-void tree_clear(struct tree *tree);
+void process_tree_clear(struct process_tree *tree);

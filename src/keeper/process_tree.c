@@ -1,5 +1,5 @@
 /* Reads the process table, and works out which part of it is the command's. */
-#include "keeper/tree.h"
+#include "keeper/process_tree.h"
 
 #include "base/clock.h"
 #include "base/memory.h"
@@ -112,7 +112,7 @@ static int take_snapshot(struct snapshot *out)
     return 0;
 }
 
-static bool has_marks(const struct tree *tree, pid_t pid)
+static bool has_marks(const struct process_tree *tree, pid_t pid)
 {
     char path[32];
 
@@ -149,12 +149,12 @@ static bool has_output(const struct trace *trace, pid_t pid)
     return false;
 }
 
-static bool is_in_session(const struct tree *tree, const struct process *process)
+static bool is_in_session(const struct process_tree *tree, const struct process *process)
 {
     return tree->trace.pid && process->session == tree->trace.pid;
 }
 
-static bool is_proved(const struct tree *tree, const struct process *process)
+static bool is_proved(const struct process_tree *tree, const struct process *process)
 {
     if (tree->keeper)
         return process->parent == tree->keeper;
@@ -167,14 +167,14 @@ static bool is_proved(const struct tree *tree, const struct process *process)
     return process->start_ticks >= born_ticks && has_marks(tree, process->pid);
 }
 
-static bool was_member(const struct tree *tree, const struct process *process)
+static bool was_member(const struct process_tree *tree, const struct process *process)
 {
     const struct process *known = find(tree->members, tree->count, process->pid);
 
     return known && known->start_ticks == process->start_ticks;
 }
 
-static bool is_related(const struct tree *tree, const struct snapshot *all,
+static bool is_related(const struct process_tree *tree, const struct snapshot *all,
                        const struct process *process)
 {
     if (tree->owns_session && is_in_session(tree, process))
@@ -185,7 +185,7 @@ static bool is_related(const struct tree *tree, const struct snapshot *all,
 }
 
 /* Returns whether another pass might find more. */
-static bool add_relatives(struct tree *tree, struct snapshot *all)
+static bool add_relatives(struct process_tree *tree, struct snapshot *all)
 {
     bool changed = false;
 
@@ -205,7 +205,7 @@ static bool add_relatives(struct tree *tree, struct snapshot *all)
 }
 
 /* Brings the members up to date. Returns false if /proc could not be read. */
-static bool search(struct tree *tree)
+static bool search(struct process_tree *tree)
 {
     struct snapshot all;
     if (take_snapshot(&all))
@@ -248,14 +248,14 @@ static void signal_process(const struct process *process, int number)
     close(pidfd);
 }
 
-static void signal_members(const struct tree *tree, int number)
+static void signal_members(const struct process_tree *tree, int number)
 {
     for (size_t i = 0; i < tree->count; i++)
         signal_process(&tree->members[i], number);
 }
 
 /* Returns whether there was any. A process with SIGSTOP pending cannot complete a fork. */
-static bool freeze_new_members(struct tree *tree)
+static bool freeze_new_members(struct process_tree *tree)
 {
     bool found = false;
 
@@ -268,7 +268,7 @@ static bool freeze_new_members(struct tree *tree)
     return found;
 }
 
-void tree_terminate(struct tree *tree)
+void process_tree_terminate(struct process_tree *tree)
 {
     for (int round = 0; round < MAX_FREEZE_ROUNDS; round++) {
         if (!search(tree) || !freeze_new_members(tree))
@@ -278,7 +278,7 @@ void tree_terminate(struct tree *tree)
     signal_members(tree, SIGCONT);
 }
 
-bool tree_signal(struct tree *tree, int number)
+bool process_tree_signal(struct process_tree *tree, int number)
 {
     if (!search(tree))
         return true;
@@ -287,8 +287,8 @@ bool tree_signal(struct tree *tree, int number)
     return tree->count > 0;
 }
 
-void tree_clear(struct tree *tree)
+void process_tree_clear(struct process_tree *tree)
 {
     free(tree->members);
-    *tree = (struct tree){ 0 };
+    *tree = (struct process_tree){ 0 };
 }
