@@ -212,6 +212,7 @@ def test_verbs_change_the_chosen_jobs(daemon):
     assert ok(daemon, "cancel", "--executor", "low") == "cancelled 2 jobs\n"
     assert ok(daemon, "retry", 1, "--json") == '{"count":1}\n'
     assert ok(daemon, "remove", "--all") == "removed 1 job\n"
+    assert "only your own jobs" in daemon.cli("remove", "--all").stderr
     assert "applies to jobs that have ended" in daemon.cli("remove", 1).stderr
     jobs = daemon.call("list")["jobs"]
     assert [(job["id"], job["priority"], job["reason"]["kind"]) for job in jobs] == [
@@ -266,6 +267,13 @@ def test_why_follows_a_chain_to_its_root(daemon):
     daemon.call("release", ids=[1])
     daemon.wait(250)
     assert ok(daemon, "why").endswith("taskpool retry 1\n")
+
+
+def test_why_does_not_advise_a_size_alone_which_would_drop_a_pools_values(daemon):
+    daemon.call("pool_set", name="gpu", values=["0"])
+    daemon.submit_many([{}, {}], handler="sleep", args="1h", needs={"gpu": 1})
+    assert ok(daemon, "why").endswith("more --values: taskpool pool set gpu\n")
+    daemon.call("cancel", all=True)
 
 
 def test_why_shows_a_circular_wait(make_daemon):

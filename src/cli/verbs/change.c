@@ -36,6 +36,8 @@ static int change(struct invocation *invocation, const char *done, const char *a
     printf("%s %lld job%s\n", done, count, plural(count));
     if (count == 0)
         say_why_not(invocation, id, applies_to);
+    if (count == 0 && !has_member(params, "ids") && !has_member(params, "user"))
+        say("without ids or --user, only your own jobs are chosen");
     return EXIT_SUCCESS;
 }
 
