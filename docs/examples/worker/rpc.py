@@ -18,9 +18,19 @@ class Refused(Exception):
         self.kind: str = error["data"]["kind"]
 
 
+def socket_path() -> str:
+    """The socket that the taskpool command would use."""
+    if path := os.environ.get("TASKPOOL_SOCKET"):
+        return path
+    if os.path.isdir("/run/taskpool"):
+        return "/run/taskpool/taskpool.sock"
+    state = os.environ.get("XDG_STATE_HOME") or os.path.expanduser("~/.local/state")
+    return f"{state}/taskpool/taskpool.sock"
+
+
 def exchange(request: bytes) -> Any:
     with socket.socket(socket.AF_UNIX) as sock:
-        sock.connect(os.environ["TASKPOOL_SOCKET"])
+        sock.connect(socket_path())
         sock.sendall(request)
         with sock.makefile("rb") as replies:
             line = replies.readline()
@@ -43,4 +53,4 @@ def call(method: str, **params: Any) -> Any:
         if "error" in reply:
             raise Refused(reply["error"])
         return reply["result"]
-    raise ConnectionError(f"no daemon at {os.environ['TASKPOOL_SOCKET']}")
+    raise ConnectionError(f"no daemon at {socket_path()}")
