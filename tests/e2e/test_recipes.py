@@ -66,6 +66,20 @@ def test_a_mended_pipeline_goes_on_from_where_it_failed(daemon):
         "fetch": 1, "sum": 2, "count": 1, "report": 1}
 
 
+def test_a_pipeline_with_keys_can_be_mended_in_its_file(daemon):
+    def submit(second_step):
+        jobs = [{"name": "a", "key": "a", "shell": "echo a >>ran"},
+                {"name": "b", "key": "b", "after": ["a"], "shell": second_step},
+                {"key": "c", "after": ["b"], "shell": "echo c >>ran"}]
+        daemon.cli("submit", "--tag", "nightly", "--file", "-", input=json.dumps(jobs))
+        return daemon.cli("wait", "--tag", "nightly").returncode
+
+    assert submit("false") == 1
+    daemon.cli("remove", "--tag", "nightly", "--state", "failed,skipped")
+    assert submit("echo b >>ran") == 0
+    assert (daemon.dir / "ran").read_text().split() == ["a", "b", "c"]
+
+
 def test_the_readme_shows_commands_that_work(daemon):
     install(daemon, "train", "true")
     (daemon.dir / "a.log").write_text("text")
