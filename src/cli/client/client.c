@@ -6,6 +6,7 @@
 #include "cli/client/interrupt.h"
 #include "cli/client/reply.h"
 #include "cli/terminal/say.h"
+#include "cli/terminal/ticker.h"
 
 #include <errno.h>
 #include <limits.h>
@@ -97,6 +98,11 @@ void client_reconnect(struct client *client, int64_t deadline_us)
                                        : "Waiting for the daemon to come back.");
     }
     ticker_clear();
+}
+
+json_t *seconds_until(int64_t deadline_us)
+{
+    return json_real((double)MAX(deadline_us - clock_mono_us(), 0) / SECOND);
 }
 
 json_int_t client_send_text(struct client *client, const char *method, const char *params)

@@ -29,6 +29,9 @@ int client_try_connect(struct client *client);
  * deadline, which is on the monotonic clock, or within some minutes. */
 void client_reconnect(struct client *client, int64_t deadline_us);
 
+/* A call's "timeout" that runs out at a time on the monotonic clock. */
+json_t *seconds_until(int64_t deadline_us);
+
 /* One call at a time. */
 
 /* Fails if the daemon refuses or goes away. */

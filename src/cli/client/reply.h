@@ -1,6 +1,8 @@
 /* Members of the daemon's replies. One that is absent, null or hidden reads as nothing. */
 #pragma once
 
+#include "job/units.h"
+
 #include <jansson.h>
 #include <stdbool.h>
 #include <string.h>
@@ -32,4 +34,18 @@ static inline json_int_t int_at(const json_t *object, const char *key)
 static inline bool bool_at(const json_t *object, const char *key)
 {
     return json_is_true(json_object_get(object, key));
+}
+
+/* On the wall clock. */
+static inline int64_t time_at(const json_t *object, const char *key)
+{
+    int64_t wall_us;
+
+    return time_parse(text_at(object, key), &wall_us) == 0 ? wall_us : 0;
+}
+
+/* Of a member that is in seconds. */
+static inline int64_t duration_at(const json_t *object, const char *key)
+{
+    return (int64_t)(json_number_value(json_object_get(object, key)) * SECOND);
 }

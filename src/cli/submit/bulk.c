@@ -5,6 +5,7 @@
 #include "cli/client/interrupt.h"
 #include "cli/client/reply.h"
 #include "cli/submit/name_book.h"
+#include "cli/terminal/print_json.h"
 #include "cli/terminal/say.h"
 #include "job/spec.h"
 

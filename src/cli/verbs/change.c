@@ -1,6 +1,7 @@
 /* taskpool cancel, retry, hold, release, update and remove: each is the method of its name. */
 #include "cli/args/selection.h"
 #include "cli/client/reply.h"
+#include "cli/terminal/print_json.h"
 #include "cli/terminal/say.h"
 #include "cli/view/describe.h"
 

@@ -1,7 +1,9 @@
 /* taskpool pause, resume, drain, reload and shutdown: each is the method of its name. */
 #include "cli/args/verb.h"
 #include "cli/client/reply.h"
+#include "cli/terminal/print_json.h"
 #include "cli/terminal/say.h"
+#include "cli/terminal/ticker.h"
 
 #include <errno.h>
 #include <stdlib.h>

@@ -1,8 +1,10 @@
 /* taskpool list: jobs, newest first, a page at a time. */
 #include "cli/args/selection.h"
 #include "cli/client/reply.h"
+#include "cli/terminal/print_json.h"
 #include "cli/terminal/say.h"
 #include "cli/view/describe.h"
+#include "cli/view/job_grid.h"
 
 #include <limits.h>
 #include <stdlib.h>

@@ -2,6 +2,7 @@
 #include "base/text.h"
 #include "cli/args/selection.h"
 #include "cli/client/reply.h"
+#include "cli/terminal/print_json.h"
 #include "cli/terminal/say.h"
 #include "cli/view/describe.h"
 

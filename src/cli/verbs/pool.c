@@ -3,6 +3,8 @@
 #include "base/text.h"
 #include "cli/args/verb.h"
 #include "cli/client/reply.h"
+#include "cli/terminal/grid.h"
+#include "cli/terminal/print_json.h"
 #include "cli/terminal/say.h"
 #include "cli/view/describe.h"
 

@@ -3,6 +3,7 @@
 #include "cli/client/reply.h"
 #include "cli/submit/caller.h"
 #include "cli/submit/job_flags.h"
+#include "cli/terminal/print_json.h"
 #include "cli/terminal/say.h"
 #include "cli/view/follow.h"
 

@@ -1,7 +1,7 @@
 /* taskpool show: the details of jobs. */
 #include "cli/args/selection.h"
 #include "cli/client/reply.h"
-#include "cli/terminal/say.h"
+#include "cli/terminal/print_json.h"
 #include "cli/view/details.h"
 
 #include <stdlib.h>

@@ -5,7 +5,9 @@
 #include "cli/submit/job_file.h"
 #include "cli/submit/job_flags.h"
 #include "cli/submit/template.h"
+#include "cli/terminal/print_json.h"
 #include "cli/terminal/say.h"
+#include "cli/terminal/screen.h"
 
 #include <errno.h>
 #include <stdlib.h>

@@ -1,7 +1,7 @@
 /* taskpool why: the explanation of jobs' waits. */
 #include "cli/args/selection.h"
 #include "cli/client/reply.h"
-#include "cli/terminal/say.h"
+#include "cli/terminal/print_json.h"
 #include "cli/view/chain.h"
 #include "cli/view/explain.h"
 

@@ -8,30 +8,11 @@
 #include "cli/terminal/say.h"
 #include "job/members.h"
 
-#include <pwd.h>
 #include <stdarg.h>
 #include <stdlib.h>
 #include <sys/param.h>
-#include <unistd.h>
 
 #define TITLE_LABEL_WIDTH 32
-
-int64_t time_at(const json_t *object, const char *key)
-{
-    int64_t wall_us;
-
-    return time_parse(text_at(object, key), &wall_us) == 0 ? wall_us : 0;
-}
-
-int64_t duration_at(const json_t *object, const char *key)
-{
-    return (int64_t)(json_number_value(json_object_get(object, key)) * SECOND);
-}
-
-json_t *seconds_until(int64_t deadline_us)
-{
-    return json_real((double)MAX(deadline_us - clock_mono_us(), 0) / SECOND);
-}
 
 enum job_state state_of(const json_t *job)
 {
@@ -67,8 +48,7 @@ char *title_of(const json_t *job)
     return title;
 }
 
-/* How long it has waited or run, or how long it ran; "-" if it ended without running. */
-static const char *elapsed_of(const json_t *job, char text[UNITS_TEXT_SIZE])
+const char *elapsed_of(const json_t *job, char text[UNITS_TEXT_SIZE])
 {
     enum job_state state = state_of(job);
     int64_t from_us = time_at(job, state == JOB_WAITING ? "submitted_at" : "started_at");
@@ -185,52 +165,4 @@ void say_sentence_of(const json_t *job)
 
     say("%s", sentence);
     free(sentence);
-}
-
-static bool all_are_the_callers(const json_t *jobs)
-{
-    const struct passwd *caller = getpwuid(geteuid());
-
-    for (size_t i = 0; i < json_array_size(jobs); i++) {
-        if (!caller || !text_is(json_array_get(jobs, i), "user", caller->pw_name))
-            return false;
-    }
-    return true;
-}
-
-static bool any_has_priority(const json_t *jobs)
-{
-    for (size_t i = 0; i < json_array_size(jobs); i++) {
-        if (int_at(json_array_get(jobs, i), "priority"))
-            return true;
-    }
-    return false;
-}
-
-struct grid job_grid(const json_t *jobs, bool hints)
-{
-    static const struct column columns[] = {
-        { "ID" }, { "USER", 1 }, { "STATE" }, { "PRI" }, { "TIME" }, { "NAME", 1 }, { "DETAIL", 3 },
-    };
-    struct grid grid = GRID_OF(columns);
-    bool users = !all_are_the_callers(jobs);
-    bool priorities = any_has_priority(jobs);
-
-    for (size_t i = 0; i < json_array_size(jobs); i++) {
-        const json_t *job = json_array_get(jobs, i);
-        char elapsed[UNITS_TEXT_SIZE];
-        char *detail = detail_of(job);
-
-        if (hints && state_of(job) == JOB_FAILED)
-            text_append(&detail, "; ", "see: taskpool log %lld", int_at(job, "id"));
-        grid_add(&grid, STYLE_PLAIN, "%lld", int_at(job, "id"));
-        grid_add(&grid, STYLE_PLAIN, "%s", users ? text_at(job, "user") : "");
-        grid_add(&grid, state_style(state_of(job)), "%s", text_at(job, "state"));
-        grid_take(&grid, STYLE_PLAIN,
-                  priorities ? xasprintf("%lld", int_at(job, "priority")) : xstrdup(""));
-        grid_add(&grid, STYLE_PLAIN, "%s", elapsed_of(job, elapsed));
-        grid_add(&grid, STYLE_PLAIN, "%s", label_of(job));
-        grid_take(&grid, STYLE_PLAIN, detail);
-    }
-    return grid;
 }

@@ -4,6 +4,7 @@
 #include "cli/client/interrupt.h"
 #include "cli/client/reply.h"
 #include "cli/terminal/say.h"
+#include "cli/terminal/ticker.h"
 #include "cli/view/describe.h"
 
 #include <errno.h>

@@ -3,7 +3,9 @@
 
 #include "cli/client/interrupt.h"
 #include "cli/client/reply.h"
+#include "cli/terminal/print_json.h"
 #include "cli/terminal/say.h"
+#include "cli/terminal/ticker.h"
 #include "job/bytes.h"
 
 #include <errno.h>

@@ -4,7 +4,7 @@
 #include "base/memory.h"
 #include "base/text.h"
 #include "cli/client/reply.h"
-#include "cli/terminal/say.h"
+#include "cli/terminal/ticker.h"
 #include "cli/view/describe.h"
 
 #include <stdlib.h>

@@ -6,6 +6,7 @@
 #include "cli/view/describe.h"
 #include "cli/view/details.h"
 #include "cli/view/explain.h"
+#include "cli/view/job_grid.h"
 #include "cli/view/overview.h"
 #include "job/bytes.h"
 
