@@ -220,7 +220,7 @@ static void note_storage(struct engine *engine, const char *error)
     engine_touch(engine);
 }
 
-static void on_batch_done(void *context, int64_t duration_us)
+static void on_transaction_done(void *context, int64_t duration_us)
 {
     struct engine *engine = context;
     const char *error = store_error(engine->parts.store);
@@ -269,7 +269,7 @@ int engine_start_store(struct engine *engine)
 
     scheduler_status(engine->scheduler, &status);
     return store_start(engine->parts.store, status.jobs, loop_executor(engine->parts.loop),
-                       on_batch_done, engine);
+                       on_transaction_done, engine);
 }
 
 void engine_close(struct engine *engine, bool cancel)

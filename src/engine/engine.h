@@ -51,7 +51,7 @@ struct engine {
     struct stats stats;
 
     struct callback on_ready;  /* every running attempt has been adopted */
-    struct callback on_commit; /* a batch has been committed, or has failed */
+    struct callback on_commit; /* a transaction has been committed, or has failed */
     struct callback on_closed;
 
     /* The rest is for the files of this directory. */

@@ -3,7 +3,7 @@
 
 #include "engine/engine.h"
 
-/* Call right after the removal has joined the store's batch. */
+/* Call right after the removal has joined the store's transaction. */
 void trash_add(struct engine *engine, const struct job *job);
 void trash_empty(struct engine *engine);
 void trash_free(struct engine *engine);

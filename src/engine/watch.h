@@ -4,7 +4,7 @@
 #include "engine/engine.h"
 
 /* changed is called from inside the scheduler's event, right after the change has joined the
- * store's batch. It may read from the store, but must cause no event and end no watch.
+ * store's transaction. It may read from the store, but must cause no event and end no watch.
  * before is NULL for a new job. A zeroed watch is not watching. */
 struct watch {
     job_id id; /* or 0 for every job */
