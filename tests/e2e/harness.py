@@ -239,6 +239,9 @@ class Daemon:
     def wait(self, id):
         return self.call("wait", id=id)
 
+    def pool(self, name):
+        return next(pool for pool in self.call("status")["pools"] if pool["name"] == name)
+
     def until_state(self, id, state):
         return until(lambda: (job := self.get(id))["state"] == state and job)
 

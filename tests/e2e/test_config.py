@@ -28,10 +28,6 @@ SPELLINGS = {
 }
 
 
-def pool(daemon, name):
-    return next(pool for pool in daemon.call("status")["pools"] if pool["name"] == name)
-
-
 def keys_in_source():
     """{section: [key]}, from the tables that the daemon reads its file with."""
     source = (SOURCE / "src/daemon/config.c").read_text()
@@ -92,11 +88,11 @@ def test_reload_applies_the_file_over_pool_set(make_daemon):
 
     daemon.config_path.write_text("[pool db]\nsize = 2\n")
     daemon.call("reload")
-    assert (pool(daemon, "db")["size"], pool(daemon, "other")["size"]) == (2, 7)
+    assert (daemon.pool("db")["size"], daemon.pool("other")["size"]) == (2, 7)
 
     daemon.config_path.write_text("[pool db]\nsize = 3\n")
     os.kill(daemon.pid, signal.SIGHUP)
-    until(lambda: pool(daemon, "db")["size"] == 3)
+    until(lambda: daemon.pool("db")["size"] == 3)
 
 
 def test_reload_with_a_mistake_changes_nothing(make_daemon):
@@ -109,7 +105,7 @@ def test_reload_with_a_mistake_changes_nothing(make_daemon):
     with pytest.raises(RpcError) as refusal:
         daemon.call("reload")
     assert mistake in refusal.value.message
-    assert pool(daemon, "db")["size"] == 1
+    assert daemon.pool("db")["size"] == 1
 
 
 def test_shipped_file_is_valid_with_every_example_turned_on(tmp_path):

@@ -53,10 +53,6 @@ def stamp_in(duration):
     return datetime.fromtimestamp(time.time() + duration, timezone.utc).isoformat()
 
 
-def pool_status(daemon, name):
-    return next(pool for pool in daemon.call("status")["pools"] if pool["name"] == name)
-
-
 def stored_ids(daemon):
     return sorted(job["id"] for job in daemon.call("list", limit=1000)["jobs"])
 
@@ -105,7 +101,7 @@ def test_urgent_jobs_on_a_full_pool_delay_no_job_on_another(daemon):
     daemon.submit_many([{}] * 1000, argv=TRUE, needs={"gpu": 1}, priority="high")
 
     assert Job(daemon, needs={"db": 1}, priority="low").standing == "running"
-    assert pool_status(daemon, "gpu")["waiting"] == 1000
+    assert daemon.pool("gpu")["waiting"] == 1000
 
 
 def test_values_reach_the_job_in_the_pools_variable_and_order(daemon):
@@ -225,7 +221,7 @@ def test_children_take_turns_with_their_parents_loan_across_a_restart(make_daemo
 
     assert first.grants == parent.grants == {"gpu": ["a"]}
     assert first.id in second.reason["jobs"]
-    assert pool_status(daemon, "gpu")["used"] == 1
+    assert daemon.pool("gpu")["used"] == 1
     first.end()
     parent.end()
     assert (second.standing, urgent.standing) == ("running", "pool")
