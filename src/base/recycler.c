@@ -10,36 +10,34 @@
 #define STEP 16
 #define SIZE_COUNT 48
 
-/* AddressSanitizer must see every free. */
+/* The limit is for each size, or the blocks that another thread allocates and this one frees would
+ * crowd out the rest. AddressSanitizer must see every free. */
 #ifdef __SANITIZE_ADDRESS__
 #define MAX_KEPT_BYTES 0
 #else
-#define MAX_KEPT_BYTES (4 << 20)
+#define MAX_KEPT_BYTES (512 << 10)
 #endif
 
 struct block {
     struct block *next;
 };
 
-static _Thread_local struct {
-    struct block *lists[SIZE_COUNT];
-    size_t bytes;
-} kept;
-
-static size_t size_at(size_t index)
-{
-    return SMALLEST + index * STEP;
-}
+static _Thread_local struct bin {
+    struct block *first;
+    size_t count;
+} bins[SIZE_COUNT];
 
 void *recycler_malloc(size_t size)
 {
     size_t index = size <= SMALLEST ? 0 : (size - SMALLEST + STEP - 1) / STEP;
-    struct block *block = index < SIZE_COUNT ? kept.lists[index] : NULL;
 
-    if (!block)
+    if (index >= SIZE_COUNT || !bins[index].first)
         return xmalloc(size);
-    kept.lists[index] = block->next;
-    kept.bytes -= size_at(index);
+
+    struct block *block = bins[index].first;
+
+    bins[index].first = block->next;
+    bins[index].count--;
     return block;
 }
 
@@ -48,18 +46,17 @@ void *recycler_calloc(size_t size)
     return memset(recycler_malloc(size), 0, size);
 }
 
-void recycler_free(void *block)
+void recycler_free(void *pointer)
 {
+    struct block *block = pointer;
     size_t size = malloc_usable_size(block);
+    size_t index = size < SMALLEST ? SIZE_COUNT : (size - SMALLEST) / STEP;
 
-    if (size < SMALLEST || size >= size_at(SIZE_COUNT) || kept.bytes + size > MAX_KEPT_BYTES) {
+    if (index >= SIZE_COUNT || (bins[index].count + 1) * size > MAX_KEPT_BYTES) {
         free(block);
         return;
     }
-
-    size_t index = (size - SMALLEST) / STEP;
-
-    ((struct block *)block)->next = kept.lists[index];
-    kept.lists[index] = block;
-    kept.bytes += size_at(index);
+    block->next = bins[index].first;
+    bins[index].first = block;
+    bins[index].count++;
 }

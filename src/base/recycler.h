@@ -8,4 +8,4 @@
 
 NEVER_NULL void *recycler_malloc(size_t size);
 NEVER_NULL void *recycler_calloc(size_t size);
-void recycler_free(void *block);
+void recycler_free(void *pointer);

@@ -274,7 +274,7 @@ const struct method heartbeat_method = {
 static void complete(struct lease_call *lease, struct attempt *attempt)
 {
     worker_complete(attempt, lease->result, lease->error);
-    call_answer(&lease->call, json_object());
+    call_answer_text(&lease->call, "{}");
 }
 
 static int start_complete(struct call *call, struct problem *problem)
