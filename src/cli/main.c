@@ -142,6 +142,7 @@ int main(int argc, char **argv)
     }
 
     struct invocation invocation = {
+        .argv = argv,
         .params = json_object(),
         .options = json_object(),
         .operands = xcalloc(argc + 1, sizeof *argv),

@@ -7,6 +7,7 @@
 #define VERB_MAX_GROUPS 5
 
 struct invocation {
+    char **argv;
     const struct verb *verb;
     json_t *params;  /* from flags that are members of the call */
     json_t *options; /* from the other flags, by name */

@@ -1,11 +1,11 @@
-/* taskpool top: keeps its view fresh, and acts on keys. */
-#include "cli/view/top.h"
+/* taskpool top, in the program taskpool-top: keeps its view fresh, and acts on keys. */
 #include "base/memory.h"
-#include "cli/args/verb.h"
 #include "cli/client/reply.h"
 #include "cli/terminal/canvas.h"
 #include "cli/terminal/say.h"
+#include "cli/verbs/top.h"
 #include "cli/view/describe.h"
+#include "cli/view/top.h"
 
 #include <ctype.h>
 #include <poll.h>
@@ -206,7 +206,7 @@ static bool on_key(struct view *view, int key)
     return true;
 }
 
-static int top(struct invocation *invocation)
+int top_run(struct invocation *invocation)
 {
     if (invocation->json)
         fail_usage("top has no JSON; use 'taskpool status --json' or 'taskpool events --json'");
@@ -230,13 +230,3 @@ static int top(struct invocation *invocation)
     free(view.notice);
     return EXIT_SUCCESS;
 }
-
-const struct verb verb_top = {
-    .name = "top",
-    .usage = "",
-    .summary = "Watch pools and jobs live, and act on them",
-    .about = "Choose a job with the arrows. l shows its log and w its reason; c cancels it,\n"
-             "r retries it, and p, + and - change its priority. q goes back, or quits.",
-    .examples = "taskpool top",
-    .run = top,
-};
