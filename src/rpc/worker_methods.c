@@ -268,6 +268,7 @@ static int start_heartbeat(struct call *call, struct problem *problem)
 const struct method heartbeat_method = {
     .name = "heartbeat",
     .size = sizeof(struct lease_call),
+    .flags = METHOD_CHANGES | METHOD_SALVAGES, /* it may tell of a cancellation */
     .start = start_heartbeat,
 };
 
