@@ -12,29 +12,573 @@ AM_LDFLAGS = -pthread -Wl,--as-needed
 
 pkglibexecdir = $(libexecdir)/taskpool
 
-bin_PROGRAMS =
-pkglibexec_PROGRAMS =
-check_PROGRAMS =
-EXTRA_PROGRAMS =
-lib_LTLIBRARIES =
-noinst_LTLIBRARIES =
-check_LTLIBRARIES =
-noinst_LIBRARIES =
-check_LIBRARIES =
-dist_man_MANS =
-dist_doc_DATA =
-TESTS =
-BENCHMARKS =
-CLEANFILES = $(EXTRA_PROGRAMS)
-EXTRA_DIST = quickstart
+bin_PROGRAMS = taskpoold taskpool
+pkglibexec_PROGRAMS = taskpool-keeper taskpool-top
+lib_LTLIBRARIES = libtaskpool.la
 
-include src/lib/core/core.am
-include src/lib/lib.am
-include src/scheduler/scheduler.am
-include src/keeper/keeper.am
-include src/runner/runner.am
-include src/daemon/daemon.am
-include src/cli/cli.am
-include systemd/install.am
-include tests/torture.am
-include tests/tests.am
+## The parts, which the programs and the tests link.
+noinst_LTLIBRARIES = libtp.la
+noinst_LIBRARIES = libbase.a libscheduler.a libstore.a libkeeper.a libcommand.a librunner.a \
+	libengine.a librpc.a libconfig.a libcli.a
+
+CLEANFILES = $(EXTRA_PROGRAMS) $(SERVICE_UNITS) taskpool.pc
+EXTRA_DIST = quickstart tests/e2e tests/fuzz tests/model/wakeup.pml \
+	tests/bench/cluster.py tests/bench/daemon.py tests/bench/rig.py tests/bench/runners.py \
+	$(SHELL_TESTS) tests/unit/lib_symbols.txt \
+	src/lib/taskpool.pc.in $(SERVICE_UNITS:=.in) conf/taskpoold.conf \
+	debian/changelog debian/control debian/libtaskpool-dev.install debian/libtaskpool0.install \
+	debian/not-installed debian/rules debian/source debian/taskpoold.install \
+	debian/taskpoold.postrm
+
+dist-hook:
+	find $(distdir) -name __pycache__ -prune -exec rm -rf {} +
+
+#### libtaskpool
+
+taskpoolincludedir = $(includedir)/taskpool
+taskpoolinclude_HEADERS = \
+	include/taskpool/base.h \
+	include/taskpool/context.h \
+	include/taskpool/coroutine.h \
+	include/taskpool/executor.h \
+	include/taskpool/flow.h \
+	include/taskpool/future.h \
+	include/taskpool/handler.h \
+	include/taskpool/message_queue.h \
+	include/taskpool/resource_pool.h \
+	include/taskpool/strand.h \
+	include/taskpool/taskpool.h \
+	include/taskpool/timer.h
+
+## The daemon links libtp.la, which is the same code with its internals visible.
+libtp_la_SOURCES = \
+	src/lib/alarm.c src/lib/alarm.h \
+	src/lib/async.c \
+	src/lib/context.c src/lib/context.h \
+	src/lib/coroutine_io.c \
+	src/lib/coroutine_pool.c src/lib/coroutine_pool.h \
+	src/lib/coroutine_task.c \
+	src/lib/coroutine_worker.c src/lib/coroutine_worker.h \
+	src/lib/driver.c src/lib/driver.h \
+	src/lib/executor.c src/lib/executor.h \
+	src/lib/fiber.c src/lib/fiber.h \
+	src/lib/future.c src/lib/future.h \
+	src/lib/message_queue.c \
+	src/lib/options.c src/lib/options.h \
+	src/lib/poller.c src/lib/poller.h \
+	src/lib/resource_pool.c \
+	src/lib/step.c src/lib/step.h \
+	src/lib/step_group.c \
+	src/lib/strand.c \
+	src/lib/supply.c src/lib/supply.h \
+	src/lib/switch.h \
+	src/lib/switch_ucontext.c \
+	src/lib/switch_x86_64.S \
+	src/lib/sync.c src/lib/sync.h \
+	src/lib/system.c src/lib/system.h \
+	src/lib/task_fifo.c src/lib/task_fifo.h \
+	src/lib/task_queue.c src/lib/task_queue.h \
+	src/lib/thread_state.h \
+	src/lib/timer.c \
+	src/lib/core/list.h src/lib/core/macros.h src/lib/core/symbol.h src/lib/core/waiter.h \
+	src/lib/core/memory.h \
+	src/lib/core/mqueue.c src/lib/core/mqueue.h \
+	src/lib/core/pool.c src/lib/core/pool.h \
+	src/lib/core/rate.c src/lib/core/rate.h \
+	src/lib/core/stock.c src/lib/core/stock.h \
+	src/lib/core/tree.c src/lib/core/tree.h
+
+## The system executor's threads never end, so the library must not be unloaded.
+libtaskpool_la_SOURCES =
+libtaskpool_la_LIBADD = libtp.la
+libtaskpool_la_LDFLAGS = $(AM_LDFLAGS) -version-info 0:0:0 -export-symbols-regex '^tp_' \
+	-Wl,-z,nodelete -Wl,-Bsymbolic-functions
+
+pkgconfig_DATA = taskpool.pc
+taskpool.pc: $(srcdir)/src/lib/taskpool.pc.in Makefile
+	$(AM_V_GEN)sed -e 's|@prefix[@]|$(prefix)|' -e 's|@libdir[@]|$(libdir)|' \
+		-e 's|@includedir[@]|$(includedir)|' -e 's|@version[@]|$(VERSION)|' \
+		$(srcdir)/src/lib/taskpool.pc.in >$@
+
+#### What the programs share
+
+libbase_a_SOURCES = \
+	src/base/account.c src/base/account.h \
+	src/base/buffer.c src/base/buffer.h \
+	src/base/clock.c src/base/clock.h \
+	src/base/fds.c src/base/fds.h \
+	src/base/log.c src/base/log.h \
+	src/base/loop.c src/base/loop.h \
+	src/base/memory.c src/base/memory.h \
+	src/base/paths.c src/base/paths.h \
+	src/base/problem.c src/base/problem.h \
+	src/base/recycler.c src/base/recycler.h \
+	src/base/table.c src/base/table.h \
+	src/base/text.c src/base/text.h \
+	src/job/bytes.c src/job/bytes.h \
+	src/job/job.c src/job/job.h \
+	src/job/members.c src/job/members.h \
+	src/job/pool_spec.c src/job/pool_spec.h \
+	src/job/spec.c src/job/spec.h \
+	src/job/spec_digest.c \
+	src/job/spec_summary.c \
+	src/job/units.c src/job/units.h
+
+## glibc keeps base64 in libresolv.
+BASE_LIBS = libbase.a $(JANSSON_LIBS) -lresolv
+
+#### taskpoold
+
+libscheduler_a_SOURCES = \
+	src/scheduler/admission.c \
+	src/scheduler/aliases.c src/scheduler/aliases.h \
+	src/scheduler/claims.c src/scheduler/claims.h \
+	src/scheduler/dependencies.c src/scheduler/dependencies.h \
+	src/scheduler/events.c \
+	src/scheduler/executors.c src/scheduler/executors.h \
+	src/scheduler/index.c src/scheduler/index.h \
+	src/scheduler/inquiry.c src/scheduler/inquiry.h \
+	src/scheduler/jobs.c src/scheduler/jobs.h \
+	src/scheduler/lanes.c src/scheduler/lanes.h \
+	src/scheduler/lineup.c src/scheduler/lineup.h \
+	src/scheduler/model.h \
+	src/scheduler/named_pool.c src/scheduler/named_pool.h \
+	src/scheduler/names.c src/scheduler/names.h \
+	src/scheduler/prefetch.c src/scheduler/prefetch.h \
+	src/scheduler/profiles.c src/scheduler/profiles.h \
+	src/scheduler/queues.c src/scheduler/queues.h \
+	src/scheduler/reasons.c \
+	src/scheduler/retention.c src/scheduler/retention.h \
+	src/scheduler/roads.c src/scheduler/roads.h \
+	src/scheduler/runs.c src/scheduler/runs.h \
+	src/scheduler/sample.c \
+	src/scheduler/scheduler.c src/scheduler/scheduler.h \
+	src/scheduler/spots.c src/scheduler/spots.h \
+	src/scheduler/states.c src/scheduler/states.h \
+	src/scheduler/status.c \
+	src/scheduler/submission.c \
+	src/scheduler/verdicts.c src/scheduler/verdicts.h
+
+libstore_a_SOURCES = \
+	src/store/changes.h \
+	src/store/database.c src/store/database.h \
+	src/store/defaults.c src/store/defaults.h \
+	src/store/job_changes.c \
+	src/store/load.c src/store/load.h \
+	src/store/logs.c src/store/logs.h \
+	src/store/needs.c src/store/needs.h \
+	src/store/query.c \
+	src/store/reads.c src/store/reads.h \
+	src/store/setting_changes.c \
+	src/store/step.h \
+	src/store/store.c src/store/store.h
+
+libcommand_a_SOURCES = $(KEEPER_SHARED) \
+	src/runner/cluster.c src/runner/cluster.h \
+	src/runner/command.c src/runner/command.h \
+	src/runner/command_order.c src/runner/command_order.h \
+	src/runner/keeper_files.c src/runner/keeper_files.h \
+	src/runner/keepers.c src/runner/keepers.h \
+	src/runner/launcher.c src/runner/launcher.h
+
+librunner_a_SOURCES = \
+	src/runner/handler.c src/runner/handler.h \
+	src/runner/handler_builtin.c src/runner/handler_builtin.h \
+	src/runner/handler_job.c src/runner/handler_job.h \
+	src/runner/handler_stopwatch.c src/runner/handler_stopwatch.h \
+	src/runner/http.c src/runner/http.h \
+	src/runner/http_client.c src/runner/http_client.h \
+	src/runner/http_transfer.c src/runner/http_transfer.h \
+	src/runner/http_url.c src/runner/http_url.h \
+	src/runner/module.c src/runner/module.h \
+	src/runner/runner.h
+
+libengine_a_SOURCES = \
+	src/engine/attempts.c src/engine/attempts.h \
+	src/engine/chore.c src/engine/chore.h \
+	src/engine/engine.c src/engine/engine.h \
+	src/engine/grants.c src/engine/grants.h \
+	src/engine/open.c \
+	src/engine/pools.c src/engine/pools.h \
+	src/engine/stats.c src/engine/stats.h \
+	src/engine/submit.c src/engine/submit.h \
+	src/engine/trash.c src/engine/trash.h \
+	src/engine/users.c src/engine/users.h \
+	src/engine/watch.c src/engine/watch.h \
+	src/runner/worker.c src/runner/worker.h
+
+librpc_a_SOURCES = \
+	src/rpc/admin_methods.c \
+	src/rpc/call.c src/rpc/call.h \
+	src/rpc/change_methods.c \
+	src/rpc/connection.c src/rpc/connection.h \
+	src/rpc/conversation.c src/rpc/conversation.h \
+	src/rpc/framing.c src/rpc/framing.h \
+	src/rpc/host.h \
+	src/rpc/log_method.c \
+	src/rpc/log_read.c src/rpc/log_read.h \
+	src/rpc/message.c src/rpc/message.h \
+	src/rpc/methods.c src/rpc/methods.h \
+	src/rpc/metrics.c src/rpc/metrics.h \
+	src/rpc/peer.c src/rpc/peer.h \
+	src/rpc/read_methods.c \
+	src/rpc/report.c src/rpc/report.h \
+	src/rpc/scan.c src/rpc/scan.h \
+	src/rpc/selector.c src/rpc/selector.h \
+	src/rpc/server.c src/rpc/server.h \
+	src/rpc/status.c src/rpc/status.h \
+	src/rpc/submit_methods.c src/rpc/submit_methods.h \
+	src/rpc/subscription.c src/rpc/subscription.h \
+	src/rpc/wait_all_method.c \
+	src/rpc/wait_methods.c \
+	src/rpc/worker_methods.c
+
+libconfig_a_SOURCES = \
+	src/daemon/config.c src/daemon/config.h \
+	src/daemon/config_cluster.c src/daemon/config_cluster.h \
+	src/daemon/config_syntax.c src/daemon/config_syntax.h \
+	src/daemon/config_values.c src/daemon/config_values.h \
+	src/daemon/service.h
+if HAVE_SYSTEMD
+libconfig_a_SOURCES += src/daemon/service.c
+else
+libconfig_a_SOURCES += src/daemon/service_none.c
+endif
+
+DAEMON_LIBS = libconfig.a librpc.a libengine.a librunner.a libcommand.a libstore.a \
+	libscheduler.a $(BASE_LIBS) libtp.la \
+	$(EVENT_LIBS) $(SQLITE_LIBS) $(CURL_LIBS) $(INIH_LIBS) $(SYSTEMD_LIBS)
+
+taskpoold_SOURCES = \
+	src/daemon/daemon.c src/daemon/daemon.h \
+	src/daemon/main.c \
+	src/daemon/metrics_server.c src/daemon/metrics_server.h \
+	src/daemon/options.c src/daemon/options.h \
+	src/daemon/premises.c src/daemon/premises.h \
+	src/daemon/settings.c src/daemon/settings.h \
+	src/daemon/supervision.c src/daemon/supervision.h
+taskpoold_LDADD = $(DAEMON_LIBS)
+
+## Modules may call any tp_ function, even one that the daemon does not.
+taskpoold_LDFLAGS = $(AM_LDFLAGS) -Wl,--whole-archive,.libs/libtp.a,--no-whole-archive \
+	'-Wl,--export-dynamic-symbol=tp_*'
+
+#### taskpool-keeper
+
+## What it and the daemon both use.
+KEEPER_SHARED = \
+	src/keeper/memory_file.c src/keeper/memory_file.h \
+	src/keeper/packet.c src/keeper/packet.h \
+	src/keeper/protocol.c src/keeper/protocol.h
+
+libkeeper_a_SOURCES = $(KEEPER_SHARED) \
+	src/keeper/channel.c src/keeper/channel.h \
+	src/keeper/environment.c src/keeper/environment.h \
+	src/keeper/keeper.c \
+	src/keeper/launcher.c \
+	src/keeper/local.c \
+	src/keeper/node.c \
+	src/keeper/process_tree.c src/keeper/process_tree.h \
+	src/keeper/roles.h \
+	src/keeper/slurm.c \
+	src/keeper/slurm_tools.c src/keeper/slurm_tools.h \
+	src/keeper/spawn.c src/keeper/spawn.h \
+	src/keeper/sweep.c \
+	src/keeper/work.c src/keeper/work.h
+
+## It takes from libbase.a only what needs no library but libc.
+## Symbols are bound once, in the launcher, instead of in every keeper.
+taskpool_keeper_SOURCES = src/keeper/main.c
+taskpool_keeper_LDADD = libkeeper.a libbase.a
+taskpool_keeper_LDFLAGS = $(AM_LDFLAGS) -Wl,-z,now
+
+#### taskpool
+
+libcli_a_SOURCES = \
+	src/cli/args/flag.c src/cli/args/flag.h \
+	src/cli/args/input.c src/cli/args/input.h \
+	src/cli/args/selection.c src/cli/args/selection.h \
+	src/cli/args/verb.c src/cli/args/verb.h \
+	src/cli/client/autostart.c src/cli/client/autostart.h \
+	src/cli/client/client.c src/cli/client/client.h \
+	src/cli/client/endpoint.c src/cli/client/endpoint.h \
+	src/cli/client/interrupt.c src/cli/client/interrupt.h \
+	src/cli/client/reply.h \
+	src/cli/submit/bulk.c src/cli/submit/bulk.h \
+	src/cli/submit/caller.c src/cli/submit/caller.h \
+	src/cli/submit/job_file.c src/cli/submit/job_file.h \
+	src/cli/submit/job_flags.c src/cli/submit/job_flags.h \
+	src/cli/submit/name_book.c src/cli/submit/name_book.h \
+	src/cli/submit/script.c src/cli/submit/script.h \
+	src/cli/submit/template.c src/cli/submit/template.h \
+	src/cli/terminal/grid.c src/cli/terminal/grid.h \
+	src/cli/terminal/print_json.c src/cli/terminal/print_json.h \
+	src/cli/terminal/safe_text.c src/cli/terminal/safe_text.h \
+	src/cli/terminal/say.c src/cli/terminal/say.h \
+	src/cli/terminal/screen.c src/cli/terminal/screen.h \
+	src/cli/terminal/ticker.c src/cli/terminal/ticker.h \
+	src/cli/verbs/change.c \
+	src/cli/verbs/complete.c src/cli/verbs/complete.h \
+	src/cli/verbs/control.c \
+	src/cli/verbs/help.c src/cli/verbs/help.h \
+	src/cli/verbs/list.c \
+	src/cli/verbs/log.c \
+	src/cli/verbs/monitor.c \
+	src/cli/verbs/pool.c \
+	src/cli/verbs/run.c \
+	src/cli/verbs/show.c \
+	src/cli/verbs/status.c \
+	src/cli/verbs/submit.c \
+	src/cli/verbs/top.c src/cli/verbs/top.h \
+	src/cli/verbs/wait.c \
+	src/cli/verbs/why.c \
+	src/cli/view/chain.c src/cli/view/chain.h \
+	src/cli/view/describe.c src/cli/view/describe.h \
+	src/cli/view/details.c src/cli/view/details.h \
+	src/cli/view/explain.c src/cli/view/explain.h \
+	src/cli/view/follow.c src/cli/view/follow.h \
+	src/cli/view/job_grid.c src/cli/view/job_grid.h \
+	src/cli/view/output.c src/cli/view/output.h \
+	src/cli/view/overview.c src/cli/view/overview.h \
+	src/cli/view/progress.c src/cli/view/progress.h \
+	src/cli/view/trend.c src/cli/view/trend.h
+
+taskpool_SOURCES = src/cli/main.c src/cli/verbs/top_exec.c
+taskpool_LDADD = libcli.a $(BASE_LIBS)
+
+taskpool_top_SOURCES = src/cli/main.c src/cli/verbs/top_loop.c \
+	src/cli/terminal/canvas.c src/cli/terminal/canvas.h \
+	src/cli/view/top.c src/cli/view/top.h
+taskpool_top_CPPFLAGS = $(AM_CPPFLAGS) $(NCURSES_CFLAGS)
+taskpool_top_LDADD = libcli.a $(BASE_LIBS) $(NCURSES_LIBS)
+
+bashcompletiondir = $(datadir)/bash-completion/completions
+zshcompletiondir = $(datadir)/zsh/vendor-completions
+dist_bashcompletion_DATA = conf/completion/taskpool.bash
+dist_zshcompletion_DATA = conf/completion/_taskpool
+
+#### The service
+
+systemunitdir = $(prefix)/lib/systemd/system
+userunitdir = $(prefix)/lib/systemd/user
+sysusersdir = $(prefix)/lib/sysusers.d
+tmpfilesdir = $(prefix)/lib/tmpfiles.d
+
+if HAVE_SYSTEMD
+systemunit_DATA = systemd/taskpoold.service
+dist_systemunit_DATA = systemd/taskpoold.socket
+userunit_DATA = systemd/user/taskpoold.service
+dist_userunit_DATA = systemd/user/taskpoold.socket
+dist_sysusers_DATA = systemd/sysusers.d/taskpool.conf
+dist_tmpfiles_DATA = systemd/tmpfiles.d/taskpool.conf
+endif
+
+SERVICE_UNITS = systemd/taskpoold.service systemd/user/taskpoold.service
+
+$(SERVICE_UNITS): %: %.in Makefile
+	$(AM_V_GEN)$(MKDIR_P) $(@D) && \
+	sed -e 's|@bindir[@]|$(bindir)|g' -e 's|@sysconfdir[@]|$(sysconfdir)|g' $< >$@
+
+## The administrator's file is neither overwritten nor, once changed, removed.
+INSTALLED_CONFIG = $(DESTDIR)$(sysconfdir)/taskpool/taskpoold.conf
+
+install-data-local:
+	$(MKDIR_P) "$(DESTDIR)$(sysconfdir)/taskpool"
+	test -e "$(INSTALLED_CONFIG)" || \
+	$(INSTALL_DATA) $(srcdir)/conf/taskpoold.conf "$(INSTALLED_CONFIG)"
+
+uninstall-local:
+	if cmp -s $(srcdir)/conf/taskpoold.conf "$(INSTALLED_CONFIG)"; then \
+	rm "$(INSTALLED_CONFIG)"; fi
+
+#### Documentation
+
+dist_man_MANS = \
+	docs/man/taskpool-protocol.7 \
+	docs/man/taskpool.1 \
+	docs/man/taskpoold.8 \
+	docs/man/taskpoold.conf.5
+
+dist_doc_DATA = README \
+	docs/architecture.md \
+	docs/clusters.md \
+	docs/handlers.md \
+	docs/http.md \
+	docs/library.md \
+	docs/operations.md \
+	docs/performance.md \
+	docs/recipes.md \
+	docs/reliability.md \
+	docs/scheduling.md \
+	docs/workers.md
+
+exampledir = $(docdir)/examples
+dist_example_DATA = \
+	docs/examples/bank_account.c \
+	docs/examples/fetch_urls.c \
+	docs/examples/jobs.json \
+	docs/examples/local_server.h \
+	docs/examples/must.h \
+	docs/examples/priorities.c \
+	docs/examples/sleepers.c \
+	docs/examples/taskpoold.conf
+
+moduleexampledir = $(exampledir)/module
+dist_moduleexample_DATA = docs/examples/module/wait_for_file.c
+
+workerexampledir = $(exampledir)/worker
+dist_workerexample_DATA = docs/examples/worker/rpc.py
+dist_workerexample_SCRIPTS = docs/examples/worker/producer.py docs/examples/worker/worker.py
+
+#### Tests
+
+check_LIBRARIES = libtest.a
+libtest_a_SOURCES = \
+	tests/unit/lib_support.c tests/unit/lib_support.h \
+	tests/unit/main.c tests/unit/suite.h
+
+## A program with no LDADD of its own is a Check test, made from the one source file of its name.
+LDADD = libtest.a libkeeper.a $(DAEMON_LIBS) $(CHECK_LIBS) -lm
+
+CHECK_TESTS = \
+	tests/sim/simulation_test \
+	tests/unit/command_test \
+	tests/unit/config_test \
+	tests/unit/framing_test \
+	tests/unit/job_test \
+	tests/unit/keeper_protocol_test \
+	tests/unit/lib_allocation_test \
+	tests/unit/lib_coroutine_test \
+	tests/unit/lib_executor_test \
+	tests/unit/lib_flow_test \
+	tests/unit/lib_future_test \
+	tests/unit/lib_resource_pool_test \
+	tests/unit/lib_stress_test \
+	tests/unit/lib_ucontext_test \
+	tests/unit/scheduler_admission_test \
+	tests/unit/scheduler_life_test \
+	tests/unit/scheduler_lineup_test
+
+tests_sim_simulation_test_SOURCES = \
+	tests/sim/daemon.c tests/sim/daemon.h \
+	tests/sim/effects.c tests/sim/effects.h \
+	tests/sim/invariants.c tests/sim/invariants.h \
+	tests/sim/reference.c tests/sim/reference.h \
+	tests/sim/steps.c tests/sim/steps.h \
+	tests/sim/submit.c tests/sim/submit.h \
+	tests/sim/world.c tests/sim/world.h \
+	tests/sim/simulation_test.c
+
+SCHEDULER_RIG = tests/unit/scheduler_rig.c tests/unit/scheduler_rig.h
+tests_unit_scheduler_admission_test_SOURCES = tests/unit/scheduler_admission_test.c $(SCHEDULER_RIG)
+tests_unit_scheduler_life_test_SOURCES = tests/unit/scheduler_life_test.c $(SCHEDULER_RIG)
+
+EXTRA_tests_unit_command_test_DEPENDENCIES = taskpool-keeper$(EXEEXT)
+
+## The coroutine tests again, with the portable switch linked in ahead of the library's own.
+tests_unit_lib_ucontext_test_SOURCES = tests/unit/lib_coroutine_test.c src/lib/switch_ucontext.c
+tests_unit_lib_ucontext_test_CPPFLAGS = $(AM_CPPFLAGS) -DTP_USE_UCONTEXT
+
+EXAMPLES = \
+	docs/examples/bank_account \
+	docs/examples/fetch_urls \
+	docs/examples/priorities \
+	docs/examples/sleepers
+docs_examples_bank_account_LDADD = libtp.la
+docs_examples_fetch_urls_LDADD = libtp.la
+docs_examples_priorities_LDADD = libtp.la
+docs_examples_sleepers_LDADD = libtp.la
+
+SHELL_TESTS = \
+	tests/model/wakeup_test.sh \
+	tests/unit/lib_examples_test.sh \
+	tests/unit/lib_install_test.sh
+
+check_PROGRAMS = $(CHECK_TESTS) $(EXAMPLES)
+TESTS = $(CHECK_TESTS) $(SHELL_TESTS)
+AM_TESTS_ENVIRONMENT = export CK_DEFAULT_TIMEOUT=120;
+
+RUN_PYTEST = TASKPOOL_BUILD=$(abs_builddir) PYTHONDONTWRITEBYTECODE=1 \
+	$(PYTEST) -q -rsfE -p no:cacheprovider $(PYTEST_FLAGS)
+
+## The end-to-end tests follow the unit tests. PYTEST_FLAGS="-k NAME" chooses among them.
+check-local: check-TESTS
+	@grep -h '%: Checks:' $(TEST_LOGS) /dev/null || true
+	$(RUN_PYTEST) $(srcdir)/tests/e2e
+
+## Some of the same tests, with larger numbers. They print what they measure.
+TORTURES = kills power_loss storage clients limits soak
+
+.PHONY: torture
+torture: all
+	TORTURE=long $(RUN_PYTEST) $(TORTURES:%=$(srcdir)/tests/e2e/test_%.py)
+
+#### Fuzzers
+
+## "make fuzz" runs each target for FUZZ_SECONDS, and "make fuzz-NAME" one. They need clang.
+FUZZ_SECONDS = 300
+FUZZERS = config framing job keeper units
+FUZZ_CC = clang -O1 -g -std=c11 -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all \
+	$(DEFS) $(DEFAULT_INCLUDES) $(AM_CPPFLAGS)
+FUZZED = $(libbase_a_SOURCES) $(filter src/daemon/config%,$(libconfig_a_SOURCES)) \
+	$(filter src/rpc/framing.% src/rpc/message.%,$(librpc_a_SOURCES)) \
+	$(filter src/keeper/channel.%,$(libkeeper_a_SOURCES)) $(KEEPER_SHARED)
+
+fuzzing/%.o: %.c $(filter %.h,$(FUZZED))
+	@$(MKDIR_P) $(@D)
+	$(AM_V_CC)$(FUZZ_CC) -c -o $@ $<
+
+fuzzing/fuzzed.a: $(patsubst %.c,fuzzing/%.o,$(filter %.c,$(FUZZED)))
+	$(AM_V_AR)$(AR) $(ARFLAGS) $@ $^
+
+$(FUZZERS:%=fuzzing/%): fuzzing/%: fuzzing/tests/fuzz/%.o fuzzing/fuzzed.a
+	$(AM_V_CCLD)$(FUZZ_CC) -o $@ $^ $(JANSSON_LIBS) $(INIH_LIBS) -lresolv
+
+.PHONY: fuzz $(FUZZERS:%=fuzz-%)
+fuzz: $(FUZZERS:%=fuzz-%)
+
+$(FUZZERS:%=fuzz-%): fuzz-%: fuzzing/%
+	@$(MKDIR_P) $<.corpus
+	$< -verbosity=0 -print_final_stats=1 -max_total_time=$(FUZZ_SECONDS) -len_control=0 \
+		-dict=$(srcdir)/tests/fuzz/words.dict -artifact_prefix=$<- $(FUZZ_FLAGS) $<.corpus
+
+clean-local:
+	rm -rf fuzzing
+
+#### Benchmarks. ROWS=NAME chooses among one's rows, and ROUNDS=9 takes more samples of each.
+
+EXTRA_PROGRAMS = tests/bench/library tests/bench/load tests/bench/scheduler
+tests_bench_library_SOURCES = tests/bench/library.cpp tests/bench/library_pools.h
+tests_bench_library_CXXFLAGS = -std=c++17 -pthread -Wall -Wextra $(WERROR)
+tests_bench_library_LDFLAGS = $(AM_LDFLAGS) -no-install
+tests_bench_library_LDADD = libtaskpool.la -ltbb -lboost_fiber -lboost_context
+tests_bench_load_LDADD = libbase.a
+tests_bench_scheduler_LDADD = libscheduler.a $(BASE_LIBS) libtp.la
+
+BENCHMARKS = bench-daemon bench-runners bench-cluster bench-scheduler bench-library
+BENCH_ENVIRONMENT = PYTHONDONTWRITEBYTECODE=1 PYTHONPATH=$(srcdir) ROUNDS=$(ROUNDS)
+
+## One at a time, whatever -j says, since each wants the machine to itself.
+.PHONY: bench $(BENCHMARKS)
+bench: all
+	@for benchmark in $(BENCHMARKS); do $(MAKE) $(AM_MAKEFLAGS) $$benchmark || exit; done
+
+bench-daemon: all tests/bench/load
+	$(BENCH_ENVIRONMENT) $(srcdir)/tests/bench/daemon.py $(ROWS)
+
+bench-runners: all
+	$(BENCH_ENVIRONMENT) $(srcdir)/tests/bench/runners.py $(ROWS)
+
+bench-cluster: all
+	@if test "$$(id -u)" = 0 && command -v srun >/dev/null; then \
+		$(BENCH_ENVIRONMENT) \
+			$(srcdir)/tests/e2e/boxes/slurm-box 3 $(srcdir)/tests/bench/cluster.py; \
+	else \
+		echo "bench-cluster: skipped; it needs root, slurmctld, slurmd, slurm-client and munge"; \
+	fi
+
+bench-scheduler: tests/bench/scheduler
+	tests/bench/scheduler
+
+bench-library: tests/bench/library
+	tests/bench/library '$(ROWS)' $(ROUNDS)
