@@ -35,6 +35,8 @@ def outputs(daemon, done):
     (["printf", "[%s]"], "[{}]"),
     (["printf", "[%s]", "<{}>"], "[<{}>]"),
     (["--shell", "printf '[%s]'"], "[{}]"),
+    (["--shell", "printf '[%s]'\n"], "[{}]"),
+    (["--shell", "# Don't {}.\nprintf '[%s]' a#'{}' {}#'{}' $#'{}'"], "[a#{0}][{0}#{0}][0{0}]"),
     (["--shell", """printf '[%s]' {} "a {}" 'b {}' "$(printf %s {})" \\{}x"""],
      "[{0}][a {0}][b {0}][{0}][{{}}x]"),
 ])
@@ -42,6 +44,12 @@ def test_a_line_stays_one_argument_and_is_never_code(daemon, command, shape):
     done = submit(daemon, "--each", "\n".join(AWKWARD), *command)
     assert outputs(daemon, done) == [shape.format(line).encode() for line in AWKWARD]
     assert not (daemon.dir / "made").exists()
+
+
+@pytest.mark.parametrize("script", ["", "date;", "date &&", "date | \n", "date # now", "date\n#"])
+def test_a_line_is_not_added_to_a_script_where_it_would_be_no_argument(daemon, script):
+    done = submit(daemon, "--each", "uname", "--shell", script)
+    assert (done.returncode, done.stdout) == (2, "") and "put {} where" in done.stderr
 
 
 def test_nul_separated_lines_are_exact(daemon):

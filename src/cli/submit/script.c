@@ -17,20 +17,28 @@
 #define BARE "${" VARIABLE "}"
 #define QUOTED "\"$" VARIABLE "\""
 
+#define BLANKS " \t\n"
+#define BEFORE_COMMAND ";&|("
+
 struct context {
     const char *open, *close;
     const char *mark;   /* what {} becomes here */
     bool is_literal;    /* nothing else opens within it */
     bool within_quotes; /* it opens between double quotes too */
     bool is_quoted;
+    bool begins_word; /* it opens only where a word begins */
 };
 
 static const struct context outermost = { .mark = QUOTED };
 
 static const struct context contexts[] = {
-    { "'", "'", "'" QUOTED "'", .is_literal = true }, { "\"", "\"", BARE, .is_quoted = true },
-    { "$((", "))", BARE, .within_quotes = true },     { "$(", ")", QUOTED, .within_quotes = true },
-    { "`", "`", QUOTED, .within_quotes = true },      { "(", ")", QUOTED },
+    { "'", "'", "'" QUOTED "'", .is_literal = true },
+    { "\"", "\"", BARE, .is_quoted = true },
+    { "$((", "))", BARE, .within_quotes = true },
+    { "$(", ")", QUOTED, .within_quotes = true },
+    { "`", "`", QUOTED, .within_quotes = true },
+    { "(", ")", QUOTED },
+    { "#", "\n", QUOTED, .is_literal = true, .begins_word = true },
 };
 
 static bool begins_with(const char *text, const char *start)
@@ -38,10 +46,11 @@ static bool begins_with(const char *text, const char *start)
     return start && strncmp(text, start, strlen(start)) == 0;
 }
 
-static const struct context *opened_at(const char *text, const struct context *within)
+static const struct context *opened_at(const char *text, const struct context *within,
+                                       bool word_begins)
 {
     for (size_t i = 0; i < ARRAY_LEN(contexts) && !within->is_literal; i++) {
-        if (begins_with(text, contexts[i].open) &&
+        if (begins_with(text, contexts[i].open) && (word_begins || !contexts[i].begins_word) &&
             (contexts[i].within_quotes || !within->is_quoted))
             return &contexts[i];
     }
@@ -52,13 +61,15 @@ static void copy_script(FILE *out, const char *text)
 {
     const struct context **stack = xcalloc(strlen(text) + 1, sizeof *stack);
     size_t depth = 0;
+    bool word_begins = true;
 
     stack[0] = &outermost;
     while (*text) {
         const struct context *context = stack[depth];
-        const struct context *inner = opened_at(text, context);
+        const struct context *inner = opened_at(text, context, word_begins);
         size_t length = 1;
 
+        word_begins = strchr(BLANKS BEFORE_COMMAND, *text) != NULL;
         if (begins_with(text, "{}")) {
             fputs(context->mark, out);
             text += strlen("{}");
@@ -90,4 +101,19 @@ char *script_with_line(const char *script, const char *line)
     fclose(out);
     free(word);
     return must(filled);
+}
+
+char *script_with_last_mark(const char *script)
+{
+    int length = (int)strlen(script);
+
+    while (length > 0 && strchr(BLANKS, script[length - 1]))
+        length--;
+    if (length == 0 || strchr(BEFORE_COMMAND, script[length - 1]))
+        return NULL;
+
+    /* It may end in a comment or a here-document. */
+    if (memchr(script, '\n', length) || script[0] == '#' || strstr(script, " #"))
+        return NULL;
+    return xasprintf("%.*s {}", length, script);
 }

@@ -135,8 +135,10 @@ static void add_missing_mark(json_t *job)
         json_array_append_new(argv, json_string(MARK));
     if (shell && !has_mark(shell)) {
         char *script = must(bytes_from_json(shell, NULL));
-        char *marked = xasprintf("%s " MARK, script);
+        char *marked = script_with_last_mark(script);
 
+        if (!marked)
+            fail_usage("with --each, put " MARK " where the line belongs in this script");
         json_object_set_new(job, "shell", bytes_to_json(marked, strlen(marked)));
         free(marked);
         free(script);
