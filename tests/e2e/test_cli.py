@@ -146,6 +146,19 @@ def test_a_bare_wait_names_earlier_failures_and_forgives_cancelled_jobs(daemon):
     assert daemon.cli("wait", "1-3").returncode == 0
 
 
+def test_waiting_by_state_judges_the_jobs_that_were_in_it(daemon, terminal):
+    daemon.run(shell="exit 1")
+    daemon.submit_many([{}, {}, {"hold": True}, {}], worker="w")
+    daemon.call("claim", workers=["w"], max=3)
+    window = terminal(daemon, "taskpool wait --state running")
+    window.until("0/3")
+    for id, outcome in (2, {}), (3, {"error": "broken"}), (5, {}):
+        daemon.call("complete", id=id, attempt=1, **outcome)
+    text = window.until("[exit 1]")
+    assert "job 3 (w) failed: broken" in text and "job 1" not in text
+    assert "no job matches" in daemon.cli("wait", "--state", "running").stderr
+
+
 def test_a_bare_wait_inside_a_job_is_refused_since_it_could_never_end(daemon):
     done = daemon.cli("run", "--", "taskpool", "wait")
     assert done.returncode == 125 and "choose jobs by ids or --tag" in done.stderr

@@ -5,6 +5,8 @@
 #include "cli/terminal/say.h"
 #include "job/job.h"
 
+#include <stdint.h>
+#include <sys/param.h>
 #include <unistd.h>
 
 static const struct flag flags[] = {
@@ -73,27 +75,56 @@ json_t *next_page(struct client *client, json_t *selector, json_int_t limit)
     return json_incref(json_object_get(page, "jobs"));
 }
 
+/* Of the newest jobs that match, up to limit, oldest first. It changes the selector. */
+static json_t *matching_ids(struct client *client, json_t *selector, size_t limit)
+{
+    json_auto_t *newest_first = json_array();
+
+    do {
+        json_auto_t *jobs = next_page(client, selector, MIN(limit, PAGE_MAX_JOBS));
+
+        for (size_t i = 0; i < json_array_size(jobs); i++)
+            json_array_append(newest_first, json_object_get(json_array_get(jobs, i), "id"));
+    } while (has_member(selector, "before") && json_array_size(newest_first) < limit);
+
+    json_t *ids = json_array();
+    for (size_t i = json_array_size(newest_first); i > 0; i--)
+        json_array_append(ids, json_array_get(newest_first, i - 1));
+    return ids;
+}
+
+void selector_pin(struct client *client, json_t *selector)
+{
+    json_auto_t *ids = matching_ids(client, selector, SIZE_MAX);
+    json_t *ranges = json_array();
+    json_t *range = NULL;
+    json_t *id;
+    size_t i;
+
+    json_array_foreach(ids, i, id) {
+        if (range && json_integer_value(json_array_get(range, 1)) + 1 == json_integer_value(id)) {
+            json_array_set(range, 1, id);
+        } else {
+            range = json_pack("[OO]", id, id);
+            json_array_append_new(ranges, range);
+        }
+    }
+    json_object_clear(selector);
+    json_object_set_new(selector, "ids", ranges);
+}
+
 json_t *selected_ids(struct invocation *invocation)
 {
     json_auto_t *selector = selector_of(invocation);
-    json_auto_t *newest_first = json_array();
     bool last_only = json_object_size(selector) == 0;
 
     if (holds_only_plain_ids(selector))
         return json_incref(json_object_get(selector, "ids"));
 
     selector_default_to_caller(selector);
-    do {
-        json_auto_t *jobs = next_page(&invocation->client, selector, last_only ? 1 : PAGE_MAX_JOBS);
 
-        for (size_t i = 0; i < json_array_size(jobs); i++)
-            json_array_append(newest_first, json_object_get(json_array_get(jobs, i), "id"));
-    } while (has_member(selector, "before") && !last_only);
-    if (!json_array_size(newest_first))
+    json_t *ids = matching_ids(&invocation->client, selector, last_only ? 1 : SIZE_MAX);
+    if (!json_array_size(ids))
         fail(last_only ? "you have no jobs" : "no job matches");
-
-    json_t *ids = json_array();
-    for (size_t i = json_array_size(newest_first); i > 0; i--)
-        json_array_append(ids, json_array_get(newest_first, i - 1));
     return ids;
 }

@@ -17,6 +17,9 @@ json_int_t selector_single_id(const json_t *selector);
 /* Lists up to limit jobs, and sets the selector's "before" for the next page, or to null. */
 json_t *next_page(struct client *client, json_t *selector, json_int_t limit);
 
+/* Makes a selector name the jobs that it matches now, as ranges of ids. */
+void selector_pin(struct client *client, json_t *selector);
+
 /* The ids chosen: plain ids as they were given, and others oldest first. With nothing chosen, the
  * caller's last job. Fails if there is none. */
 json_t *selected_ids(struct invocation *invocation);

@@ -74,9 +74,8 @@ static void name_jobs(struct client *client, json_t *selector, enum job_state st
     json_auto_t *page = client_insist(client, "list", params);
     const json_t *jobs = json_object_get(page, "jobs");
 
-    for (size_t i = json_array_size(jobs); i > 0; i--, count--) {
+    for (size_t i = json_array_size(jobs); i > 0; i--, count--)
         say_sentence_of(json_array_get(jobs, i - 1));
-    }
     if (count > 0)
         say("%lld more %s: taskpool list --state %s", count, job_state_names[state],
             job_state_names[state]);
@@ -91,6 +90,10 @@ static int wait_for_many(struct invocation *invocation, json_t *selector, int64_
     if (bare && enclosing_job(client))
         fail("inside a job, this would wait for that job too; choose jobs by ids or --tag");
     selector_default_to_caller(selector);
+
+    /* A job would leave the selection by ending, and its failure would be missed. */
+    if (has_member(selector, "state"))
+        selector_pin(client, selector);
 
     json_auto_t *counts = final_counts(client, selector, deadline_us);
     if (invocation->json)
