@@ -78,6 +78,13 @@ def test_run_prints_a_result_or_the_whole_job(daemon):
     assert (job["state"], job["stdout"], job["stderr"]) == ("succeeded", "out\n", "err\n")
 
 
+@pytest.mark.parametrize("number", ["0.1", "0.30000000000000004", "1234567.1234567892"])
+def test_a_number_in_a_result_is_printed_exactly(daemon, number):
+    assert ok(daemon, "run", "--handler", "echo", "--args", number) == f"{number}\n"
+    assert f"Result: {number}\n" in ok(daemon, "show")
+    assert json.loads(ok(daemon, "list", "--json"))["jobs"][0]["result"] == float(number)
+
+
 def test_run_shows_every_attempt_and_log_any_one(daemon):
     script = "echo try $TASKPOOL_ATTEMPT; [ $TASKPOOL_ATTEMPT = 3 ]"
     assert ok(daemon, "run", "--retries", 5, "--backoff", "1ms", "--shell", script) == (

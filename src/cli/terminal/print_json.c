@@ -1,17 +1,31 @@
 /* Prints JSON in the form that suits a pipe or a terminal. */
 #include "cli/terminal/print_json.h"
 
+#include "base/memory.h"
 #include "cli/terminal/ticker.h"
 
 #include <stdio.h>
+#include <stdlib.h>
 #include <unistd.h>
 
-static void dump(const json_t *value, bool terminal, size_t layout)
+char *json_text(const json_t *value, size_t flags)
+{
+    char *text = must(json_dumps(value, flags | JSON_ENCODE_ANY | JSON_REAL_PRECISION(15)));
+    json_auto_t *read_back = json_loads(text, JSON_DECODE_ANY | JSON_ALLOW_NUL, NULL);
+
+    if (json_equal(read_back, value))
+        return text;
+    free(text);
+    return must(json_dumps(value, flags | JSON_ENCODE_ANY));
+}
+
+static void dump(const json_t *value, bool terminal)
 {
     /* JSON leaves the control codes above ASCII as they are, and terminals obey them. */
-    size_t flags = JSON_ENCODE_ANY | JSON_REAL_PRECISION(15) | (terminal ? JSON_ENSURE_ASCII : 0);
+    char *text = json_text(value, terminal ? JSON_ENSURE_ASCII | JSON_INDENT(2) : JSON_COMPACT);
 
-    json_dumpf(value, stdout, flags | layout);
+    fputs(text, stdout);
+    free(text);
 }
 
 void print_json(const json_t *value)
@@ -19,7 +33,7 @@ void print_json(const json_t *value)
     bool terminal = isatty(STDOUT_FILENO);
 
     ticker_clear();
-    dump(value, terminal, terminal ? JSON_INDENT(2) : JSON_COMPACT);
+    dump(value, terminal);
     putchar('\n');
 }
 
@@ -29,7 +43,7 @@ void print_json_jobs(const json_t *jobs, size_t *printed)
 
     for (size_t i = 0; i < json_array_size(jobs); i++) {
         fputs((*printed)++ ? "," : "{\"jobs\":[", stdout);
-        dump(json_array_get(jobs, i), terminal, terminal ? JSON_INDENT(2) : JSON_COMPACT);
+        dump(json_array_get(jobs, i), terminal);
     }
 }
 
@@ -38,7 +52,7 @@ void print_json_jobs_end(size_t printed, const json_t *next)
     fputs(printed ? "]" : "{\"jobs\":[]", stdout);
     if (next) {
         fputs(",\"next\":", stdout);
-        dump(next, false, 0);
+        dump(next, false);
     }
     puts("}");
 }

@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "cli/client/reply.h"
 #include "cli/terminal/grid.h"
+#include "cli/terminal/print_json.h"
 #include "cli/view/describe.h"
 
 #include <stdlib.h>
@@ -24,8 +25,7 @@ static char *as_json(const json_t *object, const char *member)
 {
     if (!has_member(object, member))
         return xstrdup("");
-    return must(
-        json_dumps(json_object_get(object, member), JSON_ENCODE_ANY | JSON_REAL_PRECISION(15)));
+    return json_text(json_object_get(object, member), 0);
 }
 
 static char *as_time(const json_t *object, const char *member)
