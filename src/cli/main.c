@@ -47,7 +47,7 @@ static json_t *read_value(const struct flag *flag, const char *text)
     if (!text)
         fail_usage("--%s needs a value: %s", flag->name, flag->value);
 
-    json_t *value = flag->type->read(text);
+    json_t *value = flag_type_read(flag->type, text);
     if (!value)
         fail_usage("--%s takes %s, not '%s'", flag->name, flag->type->expected, text);
     return value;
@@ -66,6 +66,8 @@ static size_t read_flag(struct invocation *invocation, char **words)
         fail_unknown_flag(invocation->verb, words[0]);
     if (!flag->type && attached)
         fail_usage("--%s takes no value", flag->name);
+    if (flag->once && has_member(invocation->params, flag->member))
+        fail_usage("give --%s only once", flag->name);
 
     json_t *value = flag->type ? read_value(flag, attached ? attached : words[1]) : json_true();
     if (flag->member)

@@ -80,6 +80,22 @@ def test_every_verbs_help_fits_80_columns_and_has_examples_that_parse():
     ("submit", "give a command"),
     ("cancel train", "use --name"),
     ("status 4", "takes only flags"),
+    ("pool rm gpu", "did you mean 'pool remove'?"),
+    ("--socket= cancel --all", "--socket takes a path"),
+    ("log --output-dir=", "--output-dir takes a path"),
+    ("cancel --tag a --tag b", "give --tag only once"),
+    ("pause --pool a --pool b", "give --pool only once"),
+    ("pause --pool a --queue b", "only one of"),
+    ("resume --user ada", "only with --queue"),
+    ("list --state failed,done", "cancelled or skipped"),
+    ("list --all --limit 1", "not both"),
+    ("log --stream both", "stdout or stderr"),
+    ("update 1 -p 5000", "from -1000 to 1000"),
+    ("submit --mode soon true", "post, dispatch or defer"),
+    ("pool set a --order random", "lifo or fifo"),
+    ("pool set a --rate fast", "such as 10/s"),
+    ("pool set a --size 1 --values b", "not both"),
+    ("pool set a --clear name", "burst or hosts"),
 ])
 def test_wrong_usage_exits_with_2_and_says_what_is_right(words, advice):
     done = taskpool(*words.split())

@@ -20,6 +20,12 @@ static json_t *read_bytes(const char *text)
     return bytes_to_json(text, strlen(text));
 }
 
+/* An empty one comes of a variable that was not set, and must not mean some default. */
+static json_t *read_path(const char *text)
+{
+    return *text ? json_string_nocheck(text) : NULL;
+}
+
 static json_t *read_contents(const char *path)
 {
     struct input input = input_open(path);
@@ -74,6 +80,14 @@ static json_t *read_number_or_name(const char *text)
     json_int_t number = strtoll(text, &end, 10);
 
     return *text && !*end ? json_integer(number) : json_string(text);
+}
+
+static json_t *read_priority(const char *text)
+{
+    json_auto_t *value = read_number_or_name(text);
+    json_int_t number = json_integer_value(value);
+
+    return *text && number >= PRIORITY_MIN && number <= PRIORITY_MAX ? json_incref(value) : NULL;
 }
 
 json_t *ids_from_text(const char *text)
@@ -192,9 +206,30 @@ static json_t *read_json(const char *text)
     return value || meant_as_json ? value : json_string(text);
 }
 
+json_t *flag_type_read(const struct flag_type *type, const char *text)
+{
+    json_auto_t *value = type->read(text);
+    json_auto_t *words = json_is_string(value) ? json_pack("[O]", value) : json_incref(value);
+
+    for (size_t i = 0; type->words && i < json_array_size(words); i++) {
+        const char *word = json_string_value(json_array_get(words, i));
+
+        if (name_index(word, type->words, type->word_count) < 0)
+            return NULL;
+    }
+    return json_incref(value);
+}
+
+static const char *const orders[] = { "lifo", "fifo" };
+static const char *const settings[] = {
+    "size", "values", "env", "order", "rate", "burst", "hosts"
+};
+
+#define WORDS(names) .words = (names), .word_count = ARRAY_LEN(names)
+
 const struct flag_type type_text = { json_string, "text in UTF-8" };
 const struct flag_type type_bytes = { read_bytes, "text" };
-const struct flag_type type_path = { json_string_nocheck, "a path" };
+const struct flag_type type_path = { read_path, "a path" };
 const struct flag_type type_contents = { read_contents, "a file" };
 const struct flag_type type_count = { read_count, "a whole number" };
 const struct flag_type type_id = { read_id, "a whole number from 1" };
@@ -207,3 +242,15 @@ const struct flag_type type_needs = { read_needs, "pools and units, such as gpu=
 const struct flag_type type_variable = { read_variable, "NAME=VALUE, or a NAME to pass on" };
 const struct flag_type type_header = { read_header, "a header, such as 'Accept: text/csv'" };
 const struct flag_type type_json = { read_json, "JSON" };
+const struct flag_type type_priority = { read_priority,
+                                         "a number from -1000 to 1000, or an executor's name" };
+const struct flag_type type_mode = { json_string, "post, dispatch or defer",
+                                     WORDS(job_mode_names) };
+const struct flag_type type_order = { json_string, "lifo or fifo", WORDS(orders) };
+const struct flag_type type_stream = { json_string, "stdout or stderr", WORDS(stream_names) };
+const struct flag_type type_states = { read_list,
+                                       "waiting, running, succeeded, failed, cancelled or skipped",
+                                       WORDS(job_state_names) };
+const struct flag_type type_settings = { read_list,
+                                         "size, values, env, order, rate, burst or hosts",
+                                         WORDS(settings) };

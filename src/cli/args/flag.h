@@ -9,6 +9,8 @@
 struct flag_type {
     json_t *(*read)(const char *text); /* NULL if the text is not what is expected */
     const char *expected;
+    const char *const *words; /* the only ones allowed, or NULL */
+    int word_count;
 };
 
 /* A repeated flag adds to a list or an object, and replaces any other value. */
@@ -19,6 +21,7 @@ struct flag {
     const char *member;           /* of the call, such as "http.url"; NULL for an option */
     const char *help;
     char letter;
+    bool once; /* repeating it is refused, since the jobs meant would be a guess */
 };
 
 struct flag_group {
@@ -47,6 +50,15 @@ extern const struct flag_type type_needs;
 extern const struct flag_type type_variable;
 extern const struct flag_type type_header;
 extern const struct flag_type type_json; /* a word that is not JSON is a string */
+extern const struct flag_type type_priority;
+extern const struct flag_type type_mode;
+extern const struct flag_type type_order;
+extern const struct flag_type type_stream;
+extern const struct flag_type type_states;   /* a list */
+extern const struct flag_type type_settings; /* a list of a pool's members */
+
+/* A new value, or NULL if the text is not what the type expects. */
+json_t *flag_type_read(const struct flag_type *type, const char *text);
 
 /* Reads text such as "3,7-9" as the ids of a selector: [3, [7, 9]]. NULL if it is not that. */
 json_t *ids_from_text(const char *text);

@@ -10,13 +10,14 @@
 #include <unistd.h>
 
 static const struct flag flags[] = {
-    { "state", "STATE", &type_list, "state", "In this state, or one of several: failed,skipped" },
-    { "name", "NAME", &type_text, "name", "With this name" },
-    { "tag", "TAG", &type_text, "tag", "With this tag", 't' },
-    { "queue", "QUEUE", &type_text, "queue", "In this queue", 'q' },
-    { "pool", "POOL", &type_text, "pool", "Needing this pool" },
-    { "executor", "EXECUTOR", &type_text, "executor", "In this executor's band of priorities" },
-    { "user", "USER", &type_number_or_name, "user", "Of this user" },
+    { "state", "STATE", &type_states, "state", "In this state, or one of several: failed,skipped" },
+    { "name", "NAME", &type_text, "name", "With this name", .once = true },
+    { "tag", "TAG", &type_text, "tag", "With this tag", 't', .once = true },
+    { "queue", "QUEUE", &type_text, "queue", "In this queue", 'q', .once = true },
+    { "pool", "POOL", &type_text, "pool", "Needing this pool", .once = true },
+    { "executor", "EXECUTOR", &type_text, "executor", "In this executor's band of priorities",
+      .once = true },
+    { "user", "USER", &type_number_or_name, "user", "Of this user", .once = true },
 };
 
 const struct flag_group selector_flags = FLAG_GROUP("Choose jobs; all must match", flags);

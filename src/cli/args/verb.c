@@ -28,9 +28,23 @@ static const struct {
     const char *word;
     const char *verb;
 } habits[] = {
-    { "add", "submit" }, { "clean", "remove" }, { "delete", "remove" }, { "follow", "log -f" },
-    { "info", "show" },  { "jobs", "list" },    { "kill", "cancel" },   { "ls", "list" },
-    { "ps", "list" },    { "rm", "remove" },    { "stop", "cancel" },   { "version", "--version" },
+    { "add", "submit" },
+    { "clean", "remove" },
+    { "delete", "remove" },
+    { "follow", "log -f" },
+    { "info", "show" },
+    { "jobs", "list" },
+    { "kill", "cancel" },
+    { "ls", "list" },
+    { "ps", "list" },
+    { "rm", "remove" },
+    { "stop", "cancel" },
+    { "version", "--version" },
+    { "pool add", "pool set" },
+    { "pool create", "pool set" },
+    { "pool delete", "pool remove" },
+    { "pool ls", "pool list" },
+    { "pool rm", "pool remove" },
 };
 
 static const struct flag common[] = {

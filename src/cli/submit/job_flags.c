@@ -31,8 +31,8 @@ static const struct flag orders[] = {
     { "name", "NAME", &type_text, "name", "Call it this", 'n' },
     { "tag", "TAG", &type_item, "tags", "Add a label to select it by", 't' },
     { "tags", "TAG,...", &type_list, "tags", "Add several labels" },
-    { "priority", "PRIORITY", &type_number_or_name, "priority",
-      "-1000 to 1000, high, normal or low", 'p' },
+    { "priority", "PRIORITY", &type_priority, "priority", "-1000 to 1000, high, normal or low",
+      'p' },
     { "needs", "POOL[=N]", &type_needs, "needs", "Take units of pools, as in gpu=2,api" },
     { "queue", "QUEUE", &type_text, "queue", "Run one at a time with the rest of this queue", 'q' },
     { "after", "IDS", &type_ids, "after", "Wait for these jobs to succeed" },
@@ -40,7 +40,7 @@ static const struct flag orders[] = {
     { "delay", "DURATION", &type_duration, "delay", "Wait this long" },
     { "at", "TIME", &type_text, "at", "Wait until a time such as 2027-01-31T09:00:00Z" },
     { "hold", .member = "hold", .help = "Wait for 'taskpool release'" },
-    { "mode", "MODE", &type_text, "mode", "post, dispatch or defer" },
+    { "mode", "MODE", &type_mode, "mode", "post, dispatch or defer" },
     { "parent", "ID", &type_id, "parent", "The running job that dispatches or defers it" },
 };
 

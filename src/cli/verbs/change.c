@@ -80,7 +80,7 @@ static const struct flag all[] = {
 };
 
 static const struct flag updates[] = {
-    { "priority", "PRIORITY", &type_number_or_name, .letter = 'p',
+    { "priority", "PRIORITY", &type_priority, .letter = 'p',
       .help = "-1000 to 1000, high, normal or low" },
 };
 

@@ -87,20 +87,16 @@ static void offer_executors(const struct context *context)
     offer_from_status(context, "executors");
 }
 
-/* What to offer for a flag, by what the help calls its value: a list, or a function's words. */
+/* What to offer for a flag, by what the help calls its value: work for the shell, or a function's
+ * words. */
 static const struct {
     const char *value;
-    const char *lines;
+    const char *line;
     void (*offer)(const struct context *context);
 } sources[] = {
     { "FILE", ":files" },
     { "PATH", ":files" },
     { "DIR", ":directories" },
-    { "MODE", "post\ndispatch\ndefer" },
-    { "ORDER", "lifo\nfifo" },
-    { "SETTING", "size\nvalues\nenv\norder\nrate\nburst\nhosts" },
-    { "STATE", "waiting\nrunning\nsucceeded\nfailed\ncancelled\nskipped" },
-    { "STREAM", "stdout\nstderr" },
     { "ID", .offer = offer_jobs },
     { "IDS", .offer = offer_jobs },
     { "POOL", .offer = offer_pools },
@@ -117,8 +113,15 @@ static void offer_values(const struct context *context, const char *value)
         if (sources[i].offer)
             sources[i].offer(context);
         else
-            puts(sources[i].lines);
+            puts(sources[i].line);
     }
+}
+
+static void offer_for_flag(const struct context *context, const struct flag *flag)
+{
+    for (int i = 0; i < flag->type->word_count; i++)
+        puts(flag->type->words[i]);
+    offer_values(context, flag->value);
 }
 
 static void offer_flags(const struct verb *verb)
@@ -197,7 +200,7 @@ void print_completions(char **words, size_t count)
     if (context.command)
         printf(":command %zu\n", context.command);
     else if (context.open_flag)
-        offer_values(&context, context.open_flag->value);
+        offer_for_flag(&context, context.open_flag);
     else if (word[0] == '-')
         offer_flags(context.verb);
     else if (context.first_word || operands == OPERANDS_VERB)

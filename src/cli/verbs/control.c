@@ -24,6 +24,17 @@ static int call_quietly(struct invocation *invocation)
     return EXIT_SUCCESS;
 }
 
+static int pause_or_resume(struct invocation *invocation)
+{
+    bool has_user = has_member(invocation->params, "user");
+
+    if (json_object_size(invocation->params) - has_user > 1)
+        fail_usage("give only one of --executor, --pool and --queue");
+    if (has_user && !has_member(invocation->params, "queue"))
+        fail_usage("--user goes only with --queue");
+    return call_quietly(invocation);
+}
+
 static int drain(struct invocation *invocation)
 {
     ticker_show("Waiting for the running jobs to end.");
@@ -63,10 +74,11 @@ static int shut_down(struct invocation *invocation)
 }
 
 static const struct flag targets[] = {
-    { "executor", "EXECUTOR", &type_text, "executor", "Only this executor" },
-    { "pool", "POOL", &type_text, "pool", "Only jobs that need this pool" },
-    { "queue", "QUEUE", &type_text, "queue", "Only this queue" },
-    { "user", "USER", &type_number_or_name, "user", "The queue is this user's, not yours" },
+    { "executor", "EXECUTOR", &type_text, "executor", "Only this executor", .once = true },
+    { "pool", "POOL", &type_text, "pool", "Only jobs that need this pool", .once = true },
+    { "queue", "QUEUE", &type_text, "queue", "Only this queue", .once = true },
+    { "user", "USER", &type_number_or_name, "user", "The queue is this user's, not yours",
+      .once = true },
 };
 
 static const struct flag drains[] = {
@@ -88,7 +100,7 @@ const struct verb verb_pause = {
     .about = "Running jobs go on. A pause outlasts a restart.",
     .examples = "taskpool pause --pool gpu",
     .groups = { &target_flags },
-    .run = call_quietly,
+    .run = pause_or_resume,
 };
 
 const struct verb verb_resume = {
@@ -97,7 +109,7 @@ const struct verb verb_resume = {
     .summary = "Undo a pause or a drain",
     .examples = "taskpool resume --pool gpu",
     .groups = { &target_flags },
-    .run = call_quietly,
+    .run = pause_or_resume,
 };
 
 const struct verb verb_drain = {

@@ -14,6 +14,8 @@
 
 static json_int_t limit_of(const json_t *options)
 {
+    if (bool_at(options, "all") && has_member(options, "limit"))
+        fail_usage("give --all or --limit, not both");
     if (bool_at(options, "all"))
         return LLONG_MAX;
     return has_member(options, "limit") ? int_at(options, "limit") : DEFAULT_LIMIT;

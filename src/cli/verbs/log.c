@@ -193,9 +193,6 @@ static int show_logs(struct invocation *invocation)
     const json_t *options = invocation->options;
     bool to_files = has_member(options, "output-dir");
 
-    if (has_member(options, "stream") &&
-        name_index(text_at(options, "stream"), stream_names, STREAM_COUNT) < 0)
-        fail_usage("--stream takes stdout or stderr, not '%s'", text_at(options, "stream"));
     if (to_files && (bool_at(options, "follow") || invocation->json))
         fail_usage("--output-dir goes with neither --follow nor --json");
 
@@ -211,7 +208,7 @@ static const struct flag flags[] = {
     { "follow", .letter = 'f', .help = "Wait for the job, and show its output as it comes" },
     { "tail", "N", &type_count, .letter = 'n', .help = "Only the last N lines of each stream" },
     { "attempt", "N", &type_id, .help = "Of this attempt, not the last" },
-    { "stream", "STREAM", &type_text, .help = "Only stdout or stderr, on standard output" },
+    { "stream", "STREAM", &type_stream, .help = "Only stdout or stderr, on standard output" },
     { "output-dir", "DIR", &type_path, .help = "Save it as DIR/ID.stdout and DIR/ID.stderr" },
 };
 

@@ -7,6 +7,7 @@
 #include "cli/terminal/print_json.h"
 #include "cli/terminal/say.h"
 #include "cli/view/describe.h"
+#include "job/pool_spec.h"
 
 #include <stdlib.h>
 
@@ -79,12 +80,26 @@ static json_t *pool_params(const struct invocation *invocation)
     return params;
 }
 
+/* Only the daemon knows whether the pool has a size already. */
+static void check_settings(json_t *params)
+{
+    json_auto_t *whole = json_copy(params);
+    struct pool_spec spec;
+    struct problem problem;
+
+    if (!has_member(whole, "size") && !has_member(whole, "values"))
+        json_object_set_new(whole, "size", json_integer(1));
+    if (pool_spec_read(&spec, whole, &problem))
+        fail_usage("%s", problem.message);
+}
+
 static int set_pool(struct invocation *invocation)
 {
     json_t *params = pool_params(invocation);
     json_t *setting;
     size_t i;
 
+    check_settings(params);
     json_array_foreach(json_object_get(invocation->options, "clear"), i, setting)
         json_object_set_new(params, json_string_value(setting), json_null());
 
@@ -111,11 +126,11 @@ static const struct flag settings[] = {
     { "size", "N", &type_count, "size", "It has N units" },
     { "values", "VALUE,...", &type_list, "values", "Its units are these, such as GPU ids" },
     { "env", "NAME", &type_text, "env", "The variable in which a job finds its values" },
-    { "order", "ORDER", &type_text, "order", "Reuse values in lifo or fifo order" },
+    { "order", "ORDER", &type_order, "order", "Reuse values in lifo or fifo order" },
     { "rate", "RATE", &type_text, "rate", "Space starts evenly: 10/s, 600/m, 5/h" },
     { "burst", "N", &type_id, "burst", "Let N start at once within the rate" },
     { "hosts", "HOST,...", &type_list, "hosts", "HTTP jobs for these hosts need it unasked" },
-    { "clear", "SETTING", &type_list, .help = "Take a setting away, as in --clear rate" },
+    { "clear", "SETTING", &type_settings, .help = "Take a setting away, as in --clear rate" },
 };
 
 static const struct flag_group setting_flags = FLAG_GROUP("Settings", settings);
