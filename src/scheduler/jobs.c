@@ -154,17 +154,6 @@ bool job_needs_pool(const struct job *job, const char *pool)
     return false;
 }
 
-void job_each_need(const struct job *job, void (*visit)(void *arg, const struct need *), void *arg)
-{
-    const struct shape *shape = job->profile->shape;
-
-    for (size_t i = 0; i < shape->count; i++) {
-        const struct demand *demand = &shape->demands[i];
-
-        visit(arg, &(struct need){ .pool = pool_of(demand)->name.text, .units = demand->units });
-    }
-}
-
 void job_each_grant(const struct job *job, void (*visit)(void *arg, const struct grant *),
                     void *arg)
 {

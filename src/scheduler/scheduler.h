@@ -256,8 +256,7 @@ bool job_has_name(const struct job *job, uint64_t name_hash);
 bool job_has_tag(const struct job *job, uint64_t tag_hash);
 bool job_needs_pool(const struct job *job, const char *pool);
 
-/* Calls visit for each need, or for each value that a running job holds or has borrowed. */
-void job_each_need(const struct job *job, void (*visit)(void *arg, const struct need *), void *arg);
+/* Calls visit for each value that a running job holds or has borrowed. */
 void job_each_grant(const struct job *job, void (*visit)(void *arg, const struct grant *),
                     void *arg);
 
