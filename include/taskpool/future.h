@@ -31,8 +31,8 @@ int tp_async(tp_executor executor, tp_mode mode, tp_work_fn *fn, void *arg, tp_f
 /* Post fn to the executor once future is complete, whatever its status. *out is fn's outcome; if fn
  * never runs, its status is as for tp_async, or the error with which the executor refused it.
  *
- * Ownership: You may drop your reference to future at once. Keep the executor valid until future is
- *            complete, and arg until *out is.
+ * Ownership: You may drop your reference to future at once. Keep the executor and arg valid until
+ *            *out is complete.
  * Returns:   0, -ENOMEM, -EINVAL (no function).
  */
 int tp_future_then(tp_future *future, tp_executor executor, tp_then_fn *fn, void *arg,

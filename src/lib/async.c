@@ -16,6 +16,11 @@ struct package {
     tp_executor executor;
     int earlier_status;
     void *earlier_value;
+
+    /* Guarded by the future's lock. The program may free the executor once the future is complete,
+     * so a cancellation leaves completing it to a thread that is in the middle of posting. */
+    bool is_posting;
+    bool cancelled_while_posting;
 };
 
 static void refuse(struct package *package, int status)
@@ -48,7 +53,17 @@ static void discard(void *arg)
 
 static void cancel(tp_future *future)
 {
-    refuse((struct package *)future, -ECANCELED);
+    struct package *package = (struct package *)future;
+
+    spin_lock(&future->lock);
+    bool is_first = !atomic_exchange(&package->claimed, true);
+    bool is_posting = package->is_posting;
+
+    package->cancelled_while_posting |= is_first && is_posting;
+    spin_unlock(&future->lock);
+
+    if (is_first && !is_posting)
+        future_complete(future, -ECANCELED, NULL);
 }
 
 static const struct future_kind package_kind = { .cancel = cancel };
@@ -89,14 +104,36 @@ int tp_async(tp_executor executor, tp_mode mode, tp_work_fn *fn, void *arg, tp_f
     return future_hand_over(&package->future, submit(package, mode), out);
 }
 
+static void post_unless_cancelled(struct package *package)
+{
+    struct spinlock *lock = &package->future.lock;
+
+    spin_lock(lock);
+    bool posts = !package->claimed;
+
+    package->is_posting = posts;
+    spin_unlock(lock);
+    if (!posts)
+        return;
+
+    submit(package, TP_POST);
+
+    spin_lock(lock);
+    bool was_cancelled = package->cancelled_while_posting;
+
+    package->is_posting = false;
+    spin_unlock(lock);
+    if (was_cancelled)
+        future_complete(&package->future, -ECANCELED, NULL);
+}
+
 static void on_earlier_complete(struct future_watcher *watcher, tp_future *earlier)
 {
     struct package *package = CONTAINER_OF(watcher, struct package, watcher);
 
     package->earlier_status = earlier->status;
     package->earlier_value = earlier->value;
-    if (!package->claimed)
-        submit(package, TP_POST);
+    post_unless_cancelled(package);
     tp_future_unref(&package->future);
 }
 

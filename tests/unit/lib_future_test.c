@@ -206,6 +206,39 @@ START_TEST(then_runs_on_the_chosen_executor)
 }
 END_TEST
 
+static int submit_through_gate(void *gate, int priority, tp_mode mode, const tp_task *task)
+{
+    gate_task(gate);
+    return tp_submit(at(priority), mode, task);
+}
+
+static void complete(void *promise)
+{
+    expect_ok(tp_future_complete(promise, 0, NULL));
+}
+
+START_TEST(cancelled_then_is_not_complete_while_its_executor_is_in_use)
+{
+    static const tp_executor_ops ops = { .size = sizeof ops, .submit = submit_through_gate };
+    struct gate gate;
+    tp_future *first, *second;
+
+    context = new_context(1);
+    gate_init(&gate);
+    expect_ok(tp_future_new(&first, &test_allocator));
+    expect_ok(tp_future_then(first, (tp_executor){ &ops, &gate, 0 }, add_one, NULL, &second));
+    expect_ok(tp_post(at(0), complete, first));
+    gate_await(&gate);
+
+    tp_future_cancel(second);
+    expect_eq(tp_future_wait(second, 0), -ETIMEDOUT);
+    gate_open(&gate);
+    expect_eq(status_of(second), -ECANCELED);
+    tp_future_unref(first);
+    tp_context_free(context);
+}
+END_TEST
+
 START_TEST(future_of_work_that_never_runs_says_why)
 {
     tp_future *cancelled, *discarded, *promise, *orphan;
@@ -315,6 +348,7 @@ Suite *test_suite(void)
     tcase_add_test(tcase, stop_discards_the_tasks_of_a_strand);
     tcase_add_test(tcase, wait_times_out_and_the_first_outcome_stands);
     tcase_add_test(tcase, then_runs_on_the_chosen_executor);
+    tcase_add_test(tcase, cancelled_then_is_not_complete_while_its_executor_is_in_use);
     tcase_add_test(tcase, future_of_work_that_never_runs_says_why);
     tcase_add_test(tcase, long_chain_fails_without_recursion);
     tcase_add_test(tcase, timers_post_after_their_delay_and_can_be_cancelled);
