@@ -19,6 +19,13 @@ enum {
     CROWDED_NS = 600,
 };
 
+/* A 32-bit machine has one system call for each width of time_t. */
+#ifdef SYS_futex_time64
+#define FUTEX_CALL (sizeof(time_t) > sizeof(long) ? SYS_futex_time64 : SYS_futex)
+#else
+#define FUTEX_CALL SYS_futex
+#endif
+
 static int64_t read_clock(clockid_t clock)
 {
     struct timespec now;
@@ -51,13 +58,13 @@ void sync_sleep(atomic_uint *word, unsigned expected, int64_t deadline)
 {
     struct timespec until = { .tv_sec = deadline / TP_SECOND, .tv_nsec = deadline % TP_SECOND };
 
-    syscall(SYS_futex, word, FUTEX_WAIT_BITSET_PRIVATE, expected,
+    syscall(FUTEX_CALL, word, FUTEX_WAIT_BITSET_PRIVATE, expected,
             deadline == NO_DEADLINE ? NULL : &until, NULL, FUTEX_BITSET_MATCH_ANY);
 }
 
 void sync_wake_sleepers(atomic_uint *word)
 {
-    syscall(SYS_futex, word, FUTEX_WAKE_PRIVATE, INT_MAX);
+    syscall(FUTEX_CALL, word, FUTEX_WAKE_PRIVATE, INT_MAX);
 }
 
 static void pause_core(void)
