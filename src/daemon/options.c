@@ -87,6 +87,17 @@ static void take_flag(struct options *options, int flag)
     }
 }
 
+/* Returns the path of the user's own file, or NULL if none can be seen. */
+static char *find_own_file(void)
+{
+    char *path = path_config_file();
+
+    if (path && access(path, F_OK) == 0)
+        return path;
+    free(path);
+    return NULL;
+}
+
 void options_parse(struct options *options, int argc, char **argv)
 {
     *options = (struct options){ .action = ACTION_SERVE };
@@ -96,6 +107,11 @@ void options_parse(struct options *options, int argc, char **argv)
         fprintf(stderr, "taskpoold: unexpected argument '%s'\n", argv[optind]);
         exit_for_usage();
     }
+
+    /* Once root is given up the file may be out of sight, and a reload must not take that for a
+     * wish to have the defaults. */
+    if (!options->config_path)
+        options->config_path = find_own_file();
 }
 
 void options_clear(struct options *options)
@@ -110,8 +126,8 @@ static int read_file(const struct options *options, struct config **out, struct 
     if (options->config_path)
         return config_read(options->config_path, out, problem);
 
-    char *own = path_config_file();
-    int err = config_read(own && access(own, F_OK) == 0 ? own : NULL, out, problem);
+    char *own = find_own_file();
+    int err = config_read(own, out, problem);
 
     free(own);
     return err;

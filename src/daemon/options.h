@@ -12,7 +12,7 @@ enum action {
 /* The paths are absolute, or NULL. */
 struct options {
     enum action action;
-    char *config_path;
+    char *config_path; /* the file that was named, or the user's own if it was there at start */
     char *socket;
     char *state_dir;
 };
@@ -21,7 +21,7 @@ struct options {
 void options_parse(struct options *options, int argc, char **argv);
 void options_clear(struct options *options);
 
-/* Reads the file that was named, or the user's own if there is one, and lets the options win over
- * it. The result's socket and state_dir are always set. It may block. */
+/* Reads config_path, or else the user's own file if there is one by now, and lets the options win
+ * over it. The result's socket and state_dir are always set. It may block. */
 int options_read_config(const struct options *options, struct config **out,
                         struct problem *problem);

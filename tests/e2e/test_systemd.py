@@ -178,6 +178,23 @@ def test_service_works_without_systemd(box, service):
     assert daemon.returncode == 0
 
 
+def test_reload_does_not_take_a_file_out_of_reach_for_none(box):
+    socket = "--socket /run/unreached.sock"
+    box.sh("install -d -m 700 /tmp/roots; mkdir /tmp/roots/taskpool\n"
+           "cat >/tmp/roots/taskpool/taskpoold.conf",
+           input="[daemon]\nuser = taskpool\nsocket_group = taskpool\nhttp_jobs = admins\n")
+    daemon = box.popen(f"XDG_CONFIG_HOME=/tmp/roots exec taskpoold {socket} "
+                       "--state-dir /tmp/unreached", "root")
+    until(lambda: box.attempt(f"taskpool status {socket}").returncode == 0)
+
+    reload = box.attempt(f"taskpool reload {socket}")
+    submit = box.attempt(f"taskpool submit {socket} --hold --url http://127.0.0.1:9/", "ada")
+    box.sh(f"taskpool shutdown {socket}")
+    daemon.communicate(timeout=60)
+    assert "admins" in submit.stderr
+    assert "taskpoold.conf: Permission denied" in reload.stderr
+
+
 def test_only_root_can_start_the_service(box, service):
     start = f"taskpoold --config {service.config_path} --state-dir /home/ada/state"
     assert "must be started as root" in box.refusal(start, "ada")
