@@ -1,6 +1,7 @@
 /* One page, on libevent's HTTP server. */
 #include "daemon/metrics_server.h"
 
+#include "base/log.h"
 #include "base/memory.h"
 #include "rpc/metrics.h"
 
@@ -62,25 +63,19 @@ static void turn_off(struct metrics_server *server)
     event_free(retry_timer);
     evhttp_free(server->http);
     free(server->address);
-    *server = (struct metrics_server){ 0 };
+    server->http = NULL;
+    server->address = NULL;
 }
 
-int metrics_server_set(struct metrics_server *server, struct engine *engine, const char *address,
-                       struct problem *problem)
+/* Takes the place of what was served before. Returns 0, or a negative errno and changes nothing. */
+static int serve_on(struct metrics_server *server, struct engine *engine, const char *address)
 {
     struct event_base *base = loop_base(engine->parts.loop);
+    struct evconnlistener *listener = listen_on(base, address);
 
-    if (address && server->address && strcmp(address, server->address) == 0)
-        return 0;
-
-    struct evconnlistener *listener = address ? listen_on(base, address) : NULL;
-
-    if (address && !listener)
-        return problem_set(problem, PROBLEM_UNAVAILABLE, "metrics_listen: cannot listen on %s: %s",
-                           address, strerror(errno));
+    if (!listener)
+        return -errno;
     turn_off(server);
-    if (!address)
-        return 0;
 
     server->address = xstrdup(address);
     server->http = must(evhttp_new(base));
@@ -92,5 +87,40 @@ int metrics_server_set(struct metrics_server *server, struct engine *engine, con
     must(evhttp_bind_listener(server->http, listener));
     retry_timer = must(evtimer_new(base, on_retry, listener));
     evconnlistener_set_error_cb(listener, on_accept_error);
+    return 0;
+}
+
+/* Our own listener is in the way of another on its port, if either is for all addresses. */
+static int make_way_and_serve_on(struct metrics_server *server, struct engine *engine,
+                                 const char *address)
+{
+    char *before = xstrdup(server->address);
+
+    turn_off(server);
+    int err = serve_on(server, engine, address);
+
+    if (err && serve_on(server, engine, before))
+        log_error("metrics_listen: cannot listen on %s again, so the metrics are off", before);
+    free(before);
+    return err;
+}
+
+int metrics_server_set(struct metrics_server *server, struct engine *engine, const char *address,
+                       struct problem *problem)
+{
+    if (!address) {
+        turn_off(server);
+        return 0;
+    }
+    if (server->address && strcmp(address, server->address) == 0)
+        return 0;
+
+    int err = serve_on(server, engine, address);
+
+    if (err == -EADDRINUSE && server->address)
+        err = make_way_and_serve_on(server, engine, address);
+    if (err)
+        return problem_set(problem, PROBLEM_UNAVAILABLE, "metrics_listen: cannot listen on %s: %s",
+                           address, strerror(-err));
     return 0;
 }

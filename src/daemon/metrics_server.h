@@ -9,6 +9,7 @@ struct metrics_server {
     char *address;
 };
 
-/* address is ADDRESS:PORT, or NULL to turn it off. After a failure it is as it was. */
+/* address is ADDRESS:PORT, or NULL to turn it off. After a failure it is as it was, unless
+ * another program takes the old address in that instant. */
 int metrics_server_set(struct metrics_server *server, struct engine *engine, const char *address,
                        struct problem *problem);

@@ -3,6 +3,7 @@
 import os
 import re
 import signal
+import socket
 
 import pytest
 
@@ -106,6 +107,28 @@ def test_reload_with_a_mistake_changes_nothing(make_daemon):
         daemon.call("reload")
     assert mistake in refusal.value.message
     assert daemon.pool("db")["size"] == 1
+
+
+def test_reload_moves_the_metrics_to_another_address_on_the_same_port(make_daemon):
+    def reload(address):
+        daemon.config_path.write_text(f"[daemon]\nmetrics_listen = {address}:{port}\n")
+        daemon.call("reload")
+
+    def is_served(address):
+        with socket.socket() as client:
+            return client.connect_ex((address, port)) == 0
+
+    with socket.create_server(("127.0.0.2", 0)) as rival:
+        port = rival.getsockname()[1]
+        daemon = make_daemon(f"[daemon]\nmetrics_listen = {port}\n")
+        with pytest.raises(RpcError, match="Address already in use"):
+            reload("0.0.0.0")
+        assert is_served("127.0.0.1")
+
+    reload("0.0.0.0")
+    assert is_served("127.0.0.2")
+    reload("127.0.0.1")
+    assert is_served("127.0.0.1") and not is_served("127.0.0.2")
 
 
 def test_shipped_file_is_valid_with_every_example_turned_on(tmp_path):
