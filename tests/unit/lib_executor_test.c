@@ -5,6 +5,7 @@
 #include <pthread.h>
 #include <signal.h>
 #include <stdlib.h>
+#include <sys/resource.h>
 
 static tp_context *context;
 
@@ -176,6 +177,41 @@ START_TEST(lone_continuation_stays_on_its_thread)
     expect_ok(tp_post(at(0), defer_next_link, &left));
     expect_ok(tp_context_drain(context, TP_FOREVER));
     ck_assert_int_eq(left, 0);
+    tp_context_free(context);
+}
+END_TEST
+
+static long sleeps_so_far(void)
+{
+    struct rusage usage;
+
+    expect_ok(getrusage(RUSAGE_SELF, &usage));
+    return usage.ru_nvcsw;
+}
+
+enum {
+    SLOW_LINKS = 500
+};
+
+/* Each link lasts long enough for a thread that was woken to go back to sleep. */
+static void defer_slow_link(void *left)
+{
+    for (int64_t began = now_ns(); now_ns() - began < 300 * TP_MICROSECOND;)
+        continue;
+    if (--*(int *)left)
+        expect_ok(tp_defer(at(0), defer_slow_link, left));
+}
+
+START_TEST(lone_continuation_wakes_no_other_thread)
+{
+    int left = SLOW_LINKS;
+
+    context = new_context(2);
+    long before = sleeps_so_far();
+
+    expect_ok(tp_post(at(0), defer_slow_link, &left));
+    expect_ok(tp_context_drain(context, TP_FOREVER));
+    ck_assert_int_lt(sleeps_so_far() - before, SLOW_LINKS / 5);
     tp_context_free(context);
 }
 END_TEST
@@ -405,6 +441,7 @@ Suite *test_suite(void)
     tcase_add_test(tcase, nested_dispatch_is_bounded);
     tcase_add_test(tcase, defer_queues_when_the_task_returns_and_posts_from_outside);
     tcase_add_test(tcase, lone_continuation_stays_on_its_thread);
+    tcase_add_test(tcase, lone_continuation_wakes_no_other_thread);
     tcase_add_test(tcase, any_number_of_threads_run_a_context_beside_its_own);
     tcase_add_test(tcase, own_threads_are_named_and_block_signals);
     tcase_add_test(tcase, stop_discards_waiting_tasks_and_refuses_new_ones);
