@@ -1,12 +1,15 @@
 /* What every part of libtaskpool shares: time, allocators and the rules for options.
  *
- * Errors:  A function that can fail returns 0 or a negative errno, and sets its outputs only on
- *          success. One that allocates can return -ENOMEM.
- * Threads: Unless its entry says otherwise, any thread may call any function. The library holds no
- *          lock while it calls back, except into an allocator.
- * Options: NULL gives the defaults, as does a member left at zero. Set `size` to the size of the
- *          struct, so that later versions can add members. A missing size gives -EINVAL, and a
- *          member that this version does not know gives -E2BIG.
+ * Ownership: What a _new function makes is yours, until you free it or drop your reference. Structs
+ *            of options are copied.
+ * Threads:   Unless its entry says otherwise, any thread may call any function. The library holds
+ *            no lock while it calls back, except into an allocator or a `prefer` function.
+ *            A `discard`, `done` or listener callback borrows its thread, and must not wait.
+ * Errors:    A function that can fail returns 0 or a negative errno, and sets its outputs only on
+ *            success. One that allocates can return -ENOMEM.
+ * Options:   NULL gives the defaults, as does a member left at zero. Set `size` to the size of the
+ *            struct, so that later versions can add members. A missing size gives -EINVAL, and a
+ *            member that this version does not know gives -E2BIG.
  */
 #ifndef TASKPOOL_BASE_H
 #define TASKPOOL_BASE_H

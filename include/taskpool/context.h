@@ -45,7 +45,8 @@ int tp_context_run_for(tp_context *context, int64_t timeout_ns);
  */
 int tp_context_drain(tp_context *context, int64_t timeout_ns);
 
-/* Take and drop a work guard, which stands for work that is under way somewhere else. */
+/* Take and drop a work guard, which stands for work that is under way somewhere else. Drop each
+ * once, before the context is freed. */
 void tp_context_hold(tp_context *context);
 void tp_context_release(tp_context *context);
 

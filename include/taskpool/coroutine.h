@@ -123,7 +123,7 @@ int tp_coroutine_wait_fd(int fd, short events, int64_t timeout_ns);
 
 /* Run fn on one of the pool's blocking threads, and wait for it. Once fn has begun, cancellation
  * waits for it too.
- * Returns: As tp_future_get, or -ENOMEM, or -EAGAIN if no thread could be started. */
+ * Returns: As tp_future_get, -ENOMEM, -EINVAL (no function), or -EAGAIN (no thread would start). */
 int tp_coroutine_call(tp_work_fn *fn, void *arg, void **value);
 
 /* End the task from any depth: run its clean-ups and make error its status. C++ destructors do not

@@ -33,7 +33,8 @@ typedef struct tp_executor_ops {
     size_t size; /* sizeof(tp_executor_ops) */
 
     /* Copy *task and return 0, or refuse it with a negative errno and call nothing. Only
-     * TP_DISPATCH may run it inline; treating every mode as TP_POST is correct. */
+     * TP_DISPATCH may run it inline; treating every mode as TP_POST is correct. It is called from
+     * any thread that submits, rings a timer, completes a future or gives a resource back. */
     int (*submit)(void *self, int priority, tp_mode mode, const tp_task *task);
 
     /* May be NULL. The context that runs the tasks in the end, for an executor that wraps one. */
@@ -55,7 +56,9 @@ bool tp_executor_equal(tp_executor a, tp_executor b);
  * Ownership: *task is copied. Keep task->arg alive until run or discard is called.
  * Threads:   The task runs on a thread of the executor, possibly before this call returns.
  * Returns:   0: exactly one of run and discard will be called.
- *            -ESHUTDOWN (stopped), -ENOMEM, -EINVAL (no function, or no such mode): neither will.
+ *            -ESHUTDOWN (stopped), -ENOMEM, -EINVAL (no function, or no such mode), -EAGAIN (the
+ *            system executor could not start its threads), or the refusal of a program's own
+ *            executor: neither will.
  */
 int tp_submit(tp_executor executor, tp_mode mode, const tp_task *task);
 

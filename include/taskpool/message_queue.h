@@ -45,7 +45,7 @@ int tp_message_queue_post(tp_message_queue *queue, void *message);
  *
  * Ownership: Keep message valid until the task is run or discarded.
  * Returns:   0, -ENOMEM, -EINVAL (message is NULL, or step is not a plain task that is still
- * yours).
+ *            yours).
  */
 int tp_message_queue_wrap(tp_message_queue *queue, void **message, int64_t timeout_ns,
                           tp_step *step);
