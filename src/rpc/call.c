@@ -84,28 +84,46 @@ static void finish(struct call *call, struct message reply, uint64_t mark)
     conversation_answered(call);
 }
 
-static struct message reply_with(struct call *call, json_t *result)
+/* A notification's reply is made like any other, but not sent. */
+static json_t *id_of(const struct call *call)
 {
-    if (call->id)
-        return message_result(call->id, result);
+    return call->id ? call->id : json_null();
+}
+
+struct message call_begin_reply(const struct call *call)
+{
+    return message_begin_result(id_of(call));
+}
+
+void call_end_reply(struct call *call, struct message reply)
+{
+    message_end_result(&reply, id_of(call));
+    finish(call, reply, store_mark(call->engine->parts.store));
+}
+
+void call_end_reply_now(struct call *call, struct message reply)
+{
+    message_end_result(&reply, id_of(call));
+    finish(call, reply, 0);
+}
+
+static struct message reply_with(const struct call *call, json_t *result)
+{
+    struct message reply = call_begin_reply(call);
+
+    message_add_json(&reply, result);
     json_decref(result);
-    return (struct message){ 0 };
+    return reply;
 }
 
 void call_answer(struct call *call, json_t *result)
 {
-    finish(call, reply_with(call, result), store_mark(call->engine->parts.store));
-}
-
-void call_answer_text(struct call *call, const char *result)
-{
-    finish(call, call->id ? message_result_text(call->id, result) : (struct message){ 0 },
-           store_mark(call->engine->parts.store));
+    call_end_reply(call, reply_with(call, result));
 }
 
 void call_answer_now(struct call *call, json_t *result)
 {
-    finish(call, reply_with(call, result), 0);
+    call_end_reply_now(call, reply_with(call, result));
 }
 
 /* That a job is missing or in the way may rest on changes not yet committed. */
@@ -114,7 +132,7 @@ void call_refuse(struct call *call, const struct problem *problem, json_t *detai
     bool tells_of_jobs = problem->kind == PROBLEM_NOT_FOUND || problem->kind == PROBLEM_CONFLICT;
 
     call->refused = true;
-    finish(call, message_error(call->id ? call->id : json_null(), problem, detail),
+    finish(call, message_error(id_of(call), problem, detail),
            tells_of_jobs ? store_mark(call->engine->parts.store) : 0);
 }
 

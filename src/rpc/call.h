@@ -93,8 +93,10 @@ void call_answer(struct call *call, json_t *result);
 void call_answer_now(struct call *call, json_t *result);
 void call_refuse(struct call *call, const struct problem *problem, json_t *detail);
 
-/* As call_answer, for a result that is JSON text already. */
-void call_answer_text(struct call *call, const char *result);
+/* As call_answer and call_answer_now, for a result that is added to the reply piece by piece. */
+struct message call_begin_reply(const struct call *call);
+void call_end_reply(struct call *call, struct message reply);
+void call_end_reply_now(struct call *call, struct message reply);
 
 /* Refuses the call with "storage" if the last commit failed, and tells whether it did. */
 bool call_refuse_if_store_failed(struct call *call);

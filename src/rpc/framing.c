@@ -18,12 +18,13 @@ static const unsigned char memory_for[UCHAR_MAX + 1] = {
 
 char *framing_reserve(struct framing *framing, size_t size)
 {
-    return buffer_reserve(&framing->input, size);
+    return buffer_reserve(&framing->input, size + 1);
 }
 
 void framing_add(struct framing *framing, size_t size)
 {
     framing->input.end += size;
+    framing->input.data[framing->input.end] = '\0';
 }
 
 void framing_clear(struct framing *framing)
@@ -84,10 +85,12 @@ static bool scan(struct framing *framing)
 
     while (frame.size == 0 && buffer_size(input) > 0 && is_blank(input->data[input->start]))
         input->start++;
-    for (size_t i = input->start + frame.size; i < input->end; i++) {
-        whole = advance(&frame, input->data[i]);
-        if (whole || !is_within_limits(&frame))
-            break;
+    while (!whole && frame.size < buffer_size(input) && is_within_limits(&frame)) {
+        const char *next = input->data + input->start + frame.size;
+
+        whole = advance(&frame, *next);
+        if (frame.in_string && !frame.escaped)
+            frame.size += strcspn(next + 1, "\"\\");
     }
     framing->frame = frame;
     return whole;

@@ -22,7 +22,7 @@ struct frame {
 
 /* Zeroed, it is ready. */
 struct framing {
-    struct buffer input; /* it starts with the frame */
+    struct buffer input; /* it starts with the frame, and a NUL follows its end */
     struct frame frame;
 };
 

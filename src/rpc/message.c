@@ -107,7 +107,8 @@ static int append(const char *text, size_t size, void *arg)
 {
     struct message *message = arg;
 
-    if (message->size + size > MESSAGE_MAX_BYTES)
+    message->is_too_long |= message->size + size > MESSAGE_MAX_BYTES;
+    if (message->is_too_long)
         return -1;
     message->text = array_reserve(message->text, &message->capacity, message->size + size, 1);
     memcpy(message->text + message->size, text, size);
@@ -115,28 +116,43 @@ static int append(const char *text, size_t size, void *arg)
     return 0;
 }
 
-static void add_text(struct message *message, const char *text)
+void message_add_text(struct message *message, const char *text)
 {
     append(text, strlen(text), message);
 }
 
-/* Returns whether the text is within the limit. */
-static bool add_json(struct message *message, json_t *value)
+/* printf would take ten times as long, and a twentieth of a submission's time. */
+void message_add_number(struct message *message, uint64_t number)
 {
-    size_t precision = JSON_REAL_PRECISION(fits_15_digits(value) ? 15 : 17);
+    char digits[sizeof "18446744073709551615"];
+    size_t first = sizeof digits;
 
-    return json_dump_callback(must(value), append, message,
-                              JSON_COMPACT | JSON_ENCODE_ANY | precision) == 0;
+    do {
+        digits[--first] = DIGITS[number % 10];
+        number /= 10;
+    } while (number > 0);
+    append(digits + first, sizeof digits - first, message);
 }
 
-/* The envelope is fixed text: building it as JSON would be a third of the cost of a submission. */
+void message_add_json(struct message *message, json_t *value)
+{
+    if (json_integer_value(value) > 0) {
+        message_add_number(message, json_integer_value(value));
+        return;
+    }
+
+    size_t precision = JSON_REAL_PRECISION(fits_15_digits(value) ? 15 : 17);
+
+    json_dump_callback(must(value), append, message, JSON_COMPACT | JSON_ENCODE_ANY | precision);
+}
+
 static struct message begin_reply(json_t *id, const char *member)
 {
     struct message message = { .text = recycler_malloc(USUAL_BYTES), .capacity = USUAL_BYTES };
 
-    add_text(&message, "{\"jsonrpc\":\"2.0\",\"id\":");
-    add_json(&message, id);
-    add_text(&message, member);
+    message_add_text(&message, "{\"jsonrpc\":\"2.0\",\"id\":");
+    message_add_json(&message, id);
+    message_add_text(&message, member);
     return message;
 }
 
@@ -152,34 +168,28 @@ struct message message_error(json_t *id, const struct problem *problem, json_t *
     json_t *error = json_pack("{s:i, s:o, s:o}", "code", errors[problem->kind].code, "message",
                               text_to_json(problem->message), "data", data);
 
-    add_json(&message, error);
-    add_text(&message, "}");
+    message_add_json(&message, error);
+    message_add_text(&message, "}");
     json_decref(error);
     return message;
 }
 
-struct message message_result_text(json_t *id, const char *result)
+struct message message_begin_result(json_t *id)
 {
-    struct message message = begin_reply(id, ",\"result\":");
-
-    add_text(&message, result);
-    add_text(&message, "}");
-    return message;
+    return begin_reply(id, ",\"result\":");
 }
 
-struct message message_result(json_t *id, json_t *result)
+void message_end_result(struct message *message, json_t *id)
 {
-    struct message message = begin_reply(id, ",\"result\":");
-    bool fits = add_json(&message, result) && append("}", 1, &message) == 0;
     struct problem problem;
 
-    json_decref(result);
-    if (fits)
-        return message;
-    free(message.text);
+    message_add_text(message, "}");
+    if (!message->is_too_long)
+        return;
+    free(message->text);
     problem_set(&problem, PROBLEM_LIMIT, "the reply would have over %d MiB; ask for less at once",
                 MESSAGE_MAX_BYTES >> 20);
-    return message_error(id, &problem, NULL);
+    *message = message_error(id, &problem, NULL);
 }
 
 struct message message_notification(const char *method, json_t *params)
@@ -188,7 +198,7 @@ struct message message_notification(const char *method, json_t *params)
         json_pack("{s:s, s:s, s:o}", "jsonrpc", "2.0", "method", method, "params", params);
     struct message message = { 0 };
 
-    add_json(&message, notification);
+    message_add_json(&message, notification);
     json_decref(notification);
     return message;
 }

@@ -5,6 +5,7 @@
 
 #include <jansson.h>
 #include <stdbool.h>
+#include <stdint.h>
 
 #define MESSAGE_MAX_BYTES (128 << 20)
 
@@ -23,11 +24,19 @@ struct message {
     char *text;
     size_t size;
     size_t capacity;
+    bool is_too_long;
 };
 
-/* Each takes the reference to its last argument, if that is a json_t. detail, which may be NULL,
- * joins the error's data. A result of over MESSAGE_MAX_BYTES becomes an error. */
-struct message message_result(json_t *id, json_t *result);
-struct message message_result_text(json_t *id, const char *result);
+/* A reply whose result is written piece by piece, which is several times faster than building it
+ * as JSON. Text must be JSON's own: whatever came from a user goes in by message_add_json, which
+ * borrows the value. A result of over MESSAGE_MAX_BYTES ends as an error. */
+struct message message_begin_result(json_t *id);
+void message_add_text(struct message *message, const char *text);
+void message_add_number(struct message *message, uint64_t number);
+void message_add_json(struct message *message, json_t *value);
+void message_end_result(struct message *message, json_t *id);
+
+/* Each takes the reference to its last argument. detail, which may be NULL, joins the error's
+ * data. */
 struct message message_error(json_t *id, const struct problem *problem, json_t *detail);
 struct message message_notification(const char *method, json_t *params);

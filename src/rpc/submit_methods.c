@@ -6,10 +6,7 @@
 #include "rpc/methods.h"
 
 #include <errno.h>
-#include <inttypes.h>
-#include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 
 static int submit_for(struct call *call, struct batch_request *request, struct receipt *receipts,
                       size_t *culprit, struct problem *problem)
@@ -35,25 +32,24 @@ int submit_params(struct call *call, struct receipt *receipt, struct problem *pr
     return submit_for(call, &request, receipt, &culprit, problem);
 }
 
-/* A receipt holds no text of the user's, and printing it is several times faster than jansson. */
-#define RECEIPT_SIZE sizeof ",{\"id\":18446744073709551615,\"duplicate\":false}"
-
-/* Returns the end of what it wrote. */
-static char *print_receipt(char *text, const struct receipt *receipt)
+static void add_receipt(struct message *reply, const struct receipt *receipt)
 {
-    return text + snprintf(text, RECEIPT_SIZE, "{\"id\":%" PRIu64 ",\"duplicate\":%s}", receipt->id,
-                           receipt->duplicate ? "true" : "false");
+    message_add_text(reply, "{\"id\":");
+    message_add_number(reply, receipt->id);
+    message_add_text(reply, receipt->duplicate ? ",\"duplicate\":true}" : ",\"duplicate\":false}");
 }
 
 static int start_submit(struct call *call, struct problem *problem)
 {
     struct receipt receipt;
-    char text[RECEIPT_SIZE];
 
     if (submit_params(call, &receipt, problem))
         return -EINVAL;
-    print_receipt(text, &receipt);
-    call_answer_text(call, text);
+
+    struct message reply = call_begin_reply(call);
+
+    add_receipt(&reply, &receipt);
+    call_end_reply(call, reply);
     return 0;
 }
 
@@ -73,18 +69,15 @@ struct submit_many {
 
 static void answer_batch(struct submit_many *many)
 {
-    size_t count = json_array_size(many->list);
-    char *text = xcalloc(count + 1, RECEIPT_SIZE);
-    char *end = stpcpy(text, "{\"jobs\":[");
+    struct message reply = call_begin_reply(&many->call);
 
-    for (size_t i = 0; i < count; i++) {
-        if (i > 0)
-            end = stpcpy(end, ",");
-        end = print_receipt(end, &many->receipts[i]);
+    message_add_text(&reply, "{\"jobs\":[");
+    for (size_t i = 0; i < json_array_size(many->list); i++) {
+        message_add_text(&reply, i > 0 ? "," : "");
+        add_receipt(&reply, &many->receipts[i]);
     }
-    stpcpy(end, "]}");
-    call_answer_text(&many->call, text);
-    free(text);
+    message_add_text(&reply, "]}");
+    call_end_reply(&many->call, reply);
 }
 
 static int start_submit_many(struct call *call, struct problem *problem)

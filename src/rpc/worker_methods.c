@@ -47,36 +47,48 @@ static void withdraw(struct claim_call *claim)
     claim->is_offered = false;
 }
 
-static json_t *report_lease(const struct attempt *attempt)
+static void add_lease(struct message *reply, const struct attempt *attempt)
 {
-    json_t *grants = attempt->grants ? json_incref(attempt->grants) : json_object();
+    json_t *worker = json_string_nocheck(attempt->spec.worker);
 
-    return json_pack("{s:I, s:I, s:s, s:O?, s:o}", "id", (json_int_t)attempt->id, "attempt",
-                     (json_int_t)attempt->number, "worker", attempt->spec.worker, "args",
-                     attempt->spec.args, "grants", grants);
+    message_add_text(reply, "{\"id\":");
+    message_add_number(reply, attempt->id);
+    message_add_text(reply, ",\"attempt\":");
+    message_add_number(reply, attempt->number);
+    message_add_text(reply, ",\"worker\":");
+    message_add_json(reply, worker);
+    message_add_text(reply, ",\"args\":");
+    message_add_json(reply, attempt->spec.args ? attempt->spec.args : json_null());
+    message_add_text(reply, ",\"grants\":");
+    if (attempt->grants)
+        message_add_json(reply, attempt->grants);
+    else
+        message_add_text(reply, "{}");
+    message_add_text(reply, "}");
+    json_decref(worker);
 }
 
-/* A reply that was too large to send would leave all its jobs to be lost, so those that do not fit
- * are given back. */
-static json_t *report_leases(const struct claim_call *claim)
+/* Returns how many there are. A reply that was too large to send would leave all its jobs to be
+ * lost, so those that do not fit are given back. */
+static size_t add_leases(struct message *reply, const struct claim_call *claim)
 {
-    json_t *jobs = json_array();
-    size_t bytes = 0;
+    size_t count = 0;
 
+    message_add_text(reply, "{\"jobs\":[");
     for (size_t i = 0; i < claim->granted_count; i++) {
         struct attempt *attempt = find_leased(claim->call.engine, claim->granted[i]);
 
         if (!attempt)
             continue;
-        if (bytes > CLAIM_MAX_BYTES) {
+        if (reply->size > CLAIM_MAX_BYTES) {
             worker_give_back(attempt);
             continue;
         }
-        json_array_append_new(jobs, report_lease(attempt));
-        if (attempt->spec.args && i + 1 < claim->granted_count)
-            bytes += json_dumpb(attempt->spec.args, NULL, 0, JSON_COMPACT | JSON_ENCODE_ANY);
+        message_add_text(reply, count++ > 0 ? "," : "");
+        add_lease(reply, attempt);
     }
-    return jobs;
+    message_add_text(reply, "]}");
+    return count;
 }
 
 static void offer(struct claim_call *claim);
@@ -92,13 +104,13 @@ static void on_starts_committed(struct call *call)
         return;
     }
 
-    json_t *jobs = report_leases(claim);
+    struct message reply = call_begin_reply(call);
 
-    if (json_array_size(jobs) > 0 || call->timed_out) {
-        call_answer_now(call, json_pack("{s:o}", "jobs", jobs));
+    if (add_leases(&reply, claim) > 0 || call->timed_out) {
+        call_end_reply_now(call, reply);
         return;
     }
-    json_decref(jobs);
+    free(reply.text);
     offer(claim);
 }
 
@@ -274,8 +286,11 @@ const struct method heartbeat_method = {
 
 static void complete(struct lease_call *lease, struct attempt *attempt)
 {
+    struct message reply = call_begin_reply(&lease->call);
+
     worker_complete(attempt, lease->result, lease->error);
-    call_answer_text(&lease->call, "{}");
+    message_add_text(&reply, "{}");
+    call_end_reply(&lease->call, reply);
 }
 
 static int start_complete(struct call *call, struct problem *problem)
