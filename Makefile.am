@@ -278,6 +278,7 @@ libkeeper_a_SOURCES = $(KEEPER_SHARED) \
 	src/keeper/launcher.c \
 	src/keeper/local.c \
 	src/keeper/node.c \
+	src/keeper/process_table.c src/keeper/process_table.h \
 	src/keeper/process_tree.c src/keeper/process_tree.h \
 	src/keeper/roles.h \
 	src/keeper/slurm.c \

@@ -1,12 +1,8 @@
-/* Reads the process table, and works out which part of it is the command's. */
+/* Works out which part of the process table is the command's. */
 #include "keeper/process_tree.h"
 
 #include "base/clock.h"
-#include "base/memory.h"
 
-#include <dirent.h>
-#include <errno.h>
-#include <fcntl.h>
 #include <inttypes.h>
 #include <signal.h>
 #include <stdio.h>
@@ -17,100 +13,6 @@
 
 /* Processes that we may not signal could go on forking for ever. */
 #define MAX_FREEZE_ROUNDS 50
-
-struct process {
-    pid_t pid;
-    pid_t parent;
-    pid_t session;
-    int64_t start_ticks;
-    bool is_dead;
-    bool is_member;
-    bool is_new; /* the search before did not find it */
-};
-
-struct snapshot {
-    struct process *processes;
-    size_t count;
-};
-
-/* Returns 0, -ESRCH if the process has gone or is hidden from us, or another negative errno. */
-static int read_process(pid_t pid, struct process *process)
-{
-    char path[32];
-    char text[1024];
-
-    snprintf(path, sizeof path, "/proc/%d/stat", pid);
-    int fd = open(path, O_RDONLY | O_CLOEXEC);
-    if (fd < 0)
-        return errno == EMFILE || errno == ENFILE || errno == ENOMEM ? -errno : -ESRCH;
-    ssize_t size = read(fd, text, sizeof text - 1);
-    close(fd);
-    if (size <= 0)
-        return -ESRCH;
-    text[size] = '\0';
-
-    /* The fields follow the program's name, which may itself hold anything. */
-    const char *fields = strrchr(text, ')');
-    char state;
-    long threads;
-    long long start_ticks;
-    *process = (struct process){ .pid = pid };
-    if (!fields || sscanf(fields,
-                          ") %c %d %*s %d %*s %*s %*s %*s %*s %*s %*s %*s %*s %*s %*s %*s "
-                          "%*s %ld %*s %lld",
-                          &state, &process->parent, &process->session, &threads, &start_ticks) != 5)
-        return -ESRCH;
-    process->start_ticks = start_ticks;
-
-    /* A process whose first thread has exited looks like a zombie while the others run. */
-    process->is_dead = (state == 'Z' || state == 'X') && threads <= 1;
-    return 0;
-}
-
-static int compare_pids(const void *left, const void *right)
-{
-    return ((const struct process *)left)->pid - ((const struct process *)right)->pid;
-}
-
-static const struct process *find(const struct process *processes, size_t count, pid_t pid)
-{
-    const struct process key = { .pid = pid };
-
-    return count ? bsearch(&key, processes, count, sizeof key, compare_pids) : NULL;
-}
-
-/* /proc lists processes in the order of their pids. */
-static int take_snapshot(struct snapshot *out)
-{
-    DIR *proc = opendir("/proc");
-    if (!proc)
-        return -1;
-
-    struct snapshot all = { 0 };
-    size_t capacity = 0;
-    int err = 0;
-    for (struct dirent *entry; !err && (entry = readdir(proc));) {
-        pid_t pid = strtol(entry->d_name, NULL, 10);
-        if (pid <= 0)
-            continue;
-
-        all.processes =
-            array_reserve(all.processes, &capacity, all.count + 1, sizeof *all.processes);
-        err = read_process(pid, &all.processes[all.count]);
-        if (!err)
-            all.count++;
-        else if (err == -ESRCH)
-            err = 0;
-    }
-    closedir(proc);
-
-    if (err) {
-        free(all.processes);
-        return -1;
-    }
-    *out = all;
-    return 0;
-}
 
 static bool has_marks(const struct process_tree *tree, pid_t pid)
 {
@@ -169,23 +71,23 @@ static bool is_proved(const struct process_tree *tree, const struct process *pro
 
 static bool was_member(const struct process_tree *tree, const struct process *process)
 {
-    const struct process *known = find(tree->members, tree->count, process->pid);
+    const struct process *known = process_table_find(&tree->members, process->pid);
 
     return known && known->start_ticks == process->start_ticks;
 }
 
-static bool is_related(const struct process_tree *tree, const struct snapshot *all,
+static bool is_related(const struct process_tree *tree, const struct process_table *all,
                        const struct process *process)
 {
     if (tree->owns_session && is_in_session(tree, process))
         return true;
 
-    const struct process *parent = find(all->processes, all->count, process->parent);
+    const struct process *parent = process_table_find(all, process->parent);
     return parent && parent->is_member && parent->start_ticks <= process->start_ticks;
 }
 
 /* Returns whether another pass might find more. */
-static bool add_relatives(struct process_tree *tree, struct snapshot *all)
+static bool add_relatives(struct process_tree *tree, struct process_table *all)
 {
     bool changed = false;
 
@@ -207,8 +109,8 @@ static bool add_relatives(struct process_tree *tree, struct snapshot *all)
 /* Brings the members up to date. Returns false if /proc could not be read. */
 static bool search(struct process_tree *tree)
 {
-    struct snapshot all;
-    if (take_snapshot(&all))
+    struct process_table all;
+    if (process_table_read(&all, tree->keeper))
         return false;
 
     for (size_t i = 0; i < all.count; i++) {
@@ -230,9 +132,9 @@ static bool search(struct process_tree *tree)
         all.processes[count++] = all.processes[i];
     }
     tree->owns_session &= session_lives;
-    free(tree->members);
-    tree->members = all.processes;
-    tree->count = count;
+    all.count = count;
+    free(tree->members.processes);
+    tree->members = all;
     return true;
 }
 
@@ -243,15 +145,15 @@ static void signal_process(const struct process *process, int number)
         return;
 
     struct process now = { 0 };
-    if (read_process(process->pid, &now) == 0 && now.start_ticks == process->start_ticks)
+    if (process_read(process->pid, &now) == 0 && now.start_ticks == process->start_ticks)
         syscall(SYS_pidfd_send_signal, pidfd, number, NULL, 0);
     close(pidfd);
 }
 
 static void signal_members(const struct process_tree *tree, int number)
 {
-    for (size_t i = 0; i < tree->count; i++)
-        signal_process(&tree->members[i], number);
+    for (size_t i = 0; i < tree->members.count; i++)
+        signal_process(&tree->members.processes[i], number);
 }
 
 /* Returns whether there was any. A process with SIGSTOP pending cannot complete a fork. */
@@ -259,9 +161,9 @@ static bool freeze_new_members(struct process_tree *tree)
 {
     bool found = false;
 
-    for (size_t i = 0; i < tree->count; i++) {
-        if (tree->members[i].is_new) {
-            signal_process(&tree->members[i], SIGSTOP);
+    for (size_t i = 0; i < tree->members.count; i++) {
+        if (tree->members.processes[i].is_new) {
+            signal_process(&tree->members.processes[i], SIGSTOP);
             found = true;
         }
     }
@@ -284,11 +186,11 @@ bool process_tree_signal(struct process_tree *tree, int number)
         return true;
     if (number)
         signal_members(tree, number);
-    return tree->count > 0;
+    return tree->members.count > 0;
 }
 
 void process_tree_clear(struct process_tree *tree)
 {
-    free(tree->members);
+    free(tree->members.processes);
     *tree = (struct process_tree){ 0 };
 }

@@ -4,10 +4,10 @@
  * descriptor that was checked against both. So a pid that has been reused is never signalled. */
 #pragma once
 
+#include "keeper/process_table.h"
 #include "keeper/protocol.h"
 
 #include <stdbool.h>
-#include <stddef.h>
 #include <sys/types.h>
 
 #define TREE_MARK_COUNT 3
@@ -23,9 +23,8 @@ struct process_tree {
     struct trace trace;
     const char *marks[TREE_MARK_COUNT]; /* NAME=value */
 
-    /* What the last search found, by pid. */
-    struct process *members;
-    size_t count;
+    /* What the last search found. */
+    struct process_table members;
     bool owns_session;
 };
 

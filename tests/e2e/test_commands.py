@@ -5,6 +5,7 @@ import pwd
 import shutil
 import signal
 import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -175,6 +176,34 @@ def test_stopped_command_still_gets_its_sigterm(daemon):
     os.kill(*pids_printed_by(daemon, job), signal.SIGSTOP)
     daemon.call("cancel", ids=[job])
     assert daemon.wait(job)["signal"] == signal.SIGTERM
+
+
+def test_child_of_any_thread_gets_its_sigterm(daemon):
+    script = ("import subprocess, threading; threading.Thread(target=subprocess.run, "
+              "args=[['setsid', 'sh', '-c', 'echo $$; exec sleep 600']]).start()")
+    job = daemon.submit(argv=[sys.executable, "-c", script], grace="1h")
+    [child] = pids_printed_by(daemon, job)
+
+    daemon.call("cancel", ids=[job])
+    assert daemon.wait(job)["state"] == "cancelled"
+    assert not is_alive(child)
+
+
+@pytest.mark.skipif(not Path("/proc/thread-self/children").exists(),
+                    reason="the kernel lacks CONFIG_PROC_CHILDREN")
+def test_cancel_does_not_read_through_other_jobs_processes(daemon):
+    def reads_by(pid):
+        return int(Path(f"/proc/{pid}/io").read_text().partition("syscr:")[2].split()[0])
+
+    crowd = daemon.submit(shell="for n in $(seq 200); do sleep 600 & done; echo up; wait")
+    job = daemon.submit(shell="echo $PPID; exec sleep 600")
+    first_line(daemon, crowd)
+    [keeper] = pids_printed_by(daemon, job)
+    before = reads_by(keeper)
+
+    daemon.call("cancel", ids=[job])
+    assert daemon.wait(job)["state"] == "cancelled"
+    assert reads_by(keeper) - before < 200
 
 
 def test_tree_that_keeps_forking_is_ended(daemon):
