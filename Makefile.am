@@ -169,6 +169,7 @@ libstore_a_SOURCES = \
 	src/store/needs.c src/store/needs.h \
 	src/store/query.c \
 	src/store/reads.c src/store/reads.h \
+	src/store/recent.c src/store/recent.h \
 	src/store/setting_changes.c \
 	src/store/step.h \
 	src/store/store.c src/store/store.h

@@ -260,7 +260,7 @@ void attempts_begin(struct engine *engine, const struct job *job, const struct j
         worker->granted(worker, attempt);
     }
     store_start_attempt(engine->parts.store, id, &progress, attempt->grants, attempt->token);
-    store_read(engine->parts.store, &id, 1, READ_SPEC | READ_PATIENT, on_start_committed, tracked);
+    store_read_to_start(engine->parts.store, id, on_start_committed, tracked);
 
     engine->stats.started++;
     stats_add_wait(tracked->stats, progress.since_us - MAX(before->since_us, before->due_us));

@@ -65,6 +65,8 @@ struct add_step {
     uid_t owner;
     uint64_t digest;
     int64_t submitted_us;
+    struct recent_specs *recent;
+    bool is_large; /* known once it has run */
 };
 
 static int insert_text(struct database *db, const char *sql, job_id id, const char *text)
@@ -124,12 +126,14 @@ static int insert_job(struct database *db, const struct add_step *add, const cha
 
 static int run_add(struct step *step, struct database *db)
 {
-    const struct add_step *add = (struct add_step *)step;
+    struct add_step *add = (struct add_step *)step;
     char *text = must(json_dumps(add->object, JSON_COMPACT));
-    bool large = strlen(text) > INLINE_SPEC_BYTES;
-    int code = insert_job(db, add, large ? NULL : text);
 
-    if (!code && large)
+    add->is_large = strlen(text) > INLINE_SPEC_BYTES;
+
+    int code = insert_job(db, add, add->is_large ? NULL : text);
+
+    if (!code && add->is_large)
         code = insert_text(db, "REPLACE INTO large_specs VALUES (?, ?)", add->job.id, text);
     if (!code && add->defaults.id == add->job.id)
         code = insert_defaults(db, &add->defaults);
@@ -141,7 +145,10 @@ static void clear_add(struct step *step)
 {
     struct add_step *add = (struct add_step *)step;
 
-    json_decref(add->object);
+    if (add->is_large || add->defaults.object)
+        json_decref(add->object);
+    else
+        recent_put(add->recent, add->job.id, add->object);
     json_decref(add->defaults.object);
     free(add->needs);
 }
@@ -162,6 +169,7 @@ void store_add_job(struct store *store, job_id id, const struct job_progress *pr
     add->owner = source->terms->owner;
     add->digest = source->terms->digest;
     add->submitted_us = submitted_us;
+    add->recent = store_recent(store);
 }
 
 static int run_update(struct step *step, struct database *db)

@@ -17,6 +17,7 @@ struct store_read {
     unsigned flags;
     read_done *done;
     void *arg;
+    bool is_at_hand; /* nothing is left to read */
     size_t count;
     size_t read_count;
     struct stored_job jobs[];
@@ -190,6 +191,8 @@ static int run_read(struct step *step, struct database *db)
     size_t bytes = 0;
     int code = 0;
 
+    if (read->is_at_hand)
+        return 0;
     for (read->read_count = 0; read->read_count < read->count; read->read_count++) {
         if (read->flags & READ_PAGE && bytes > PAGE_BYTES)
             break;
@@ -235,6 +238,18 @@ struct store_read *store_read(struct store *store, const job_id *ids, size_t cou
     for (size_t i = 0; i < count; i++)
         read->jobs[i].id = ids[i];
     return read;
+}
+
+void store_read_to_start(struct store *store, job_id id, read_done *done, void *arg)
+{
+    struct store_read *read = store_read(store, &id, 1, READ_SPEC | READ_PATIENT, done, arg);
+    struct stored_job *job = &read->jobs[0];
+    struct problem problem;
+
+    job->object = recent_take(store_recent(store), id);
+    job->found = job->object && spec_read(&job->spec, job->object, NULL, &problem) == 0;
+    read->is_at_hand = job->found;
+    read->read_count = 1;
 }
 
 void store_cancel_read(struct store_read *read)

@@ -68,5 +68,8 @@ struct store_read;
 struct store_read *store_read(struct store *store, const job_id *ids, size_t count, unsigned flags,
                               read_done *done, void *arg);
 
+/* Reads the spec of a job that is starting, patiently. */
+void store_read_to_start(struct store *store, job_id id, read_done *done, void *arg);
+
 /* done will not be called. NULL is ignored. */
 void store_cancel_read(struct store_read *read);

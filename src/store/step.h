@@ -3,6 +3,7 @@
 
 #include "lib/core/list.h"
 #include "store/database.h"
+#include "store/recent.h"
 #include "store/store.h"
 
 struct step;
@@ -27,6 +28,8 @@ struct step {
 
 /* Adds a zeroed step of the given size to the gathering batch. */
 void *store_add_step(struct store *store, const struct step_ops *ops, size_t size, bool impatient);
+
+struct recent_specs *store_recent(struct store *store);
 
 /* For loading, before the store's thread starts. */
 struct database *store_database(struct store *store);

@@ -57,6 +57,7 @@ struct store {
     struct seal committed;
     bool failed;
     struct problem failure;
+    struct recent_specs recent;
 };
 
 static struct step *step_of(struct list *link)
@@ -282,6 +283,11 @@ int store_open(const char *dir, struct store **out, struct problem *problem)
     return 0;
 }
 
+struct recent_specs *store_recent(struct store *store)
+{
+    return &store->recent;
+}
+
 struct database *store_database(struct store *store)
 {
     return &store->db;
@@ -318,6 +324,7 @@ void store_close(struct store *store)
     }
     for (struct list *link; (link = list_shift(&store->gathering));)
         free_step(step_of(link));
+    recent_clear(&store->recent);
     database_close(&store->db, started);
     pthread_mutex_destroy(&store->lock);
     free(store);

@@ -45,6 +45,17 @@ def test_a_job_waits_for_a_worker_and_keeps_its_result(daemon):
     assert (ended["state"], ended["kind"], ended["result"]) == ("succeeded", "worker", args)
 
 
+def test_each_job_gets_its_own_args_however_long_ago_it_was_submitted(daemon):
+    """The daemon remembers the specs of the last thousand small jobs, and reads the others."""
+    sizes = [500 * (number % 7 == 0) for number in range(2500)]
+    expected = [[number, "x" * size] for number, size in enumerate(sizes)]
+    daemon.submit_many([{"worker": "f", "args": args} for args in expected])
+    daemon.submit_many([{"worker": "f"}], args="default")
+
+    claimed = [job["args"] for _ in range(3) for job in claim(daemon, max=1000)]
+    assert claimed == [*expected, "default"]
+
+
 def test_a_workers_error_fails_the_job(daemon):
     job = daemon.submit(worker="f")
     claim(daemon)
