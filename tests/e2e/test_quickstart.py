@@ -109,6 +109,12 @@ def test_bad_job_fails_it_and_leaves_nothing(machine, job, cause):
     assert machine.leftovers() == []
 
 
+def test_a_build_brings_the_authorities_that_https_jobs_need(machine):
+    machine.lack("ca-certificates")
+
+    assert "Installing ca-certificates\n" in machine.quickstart("build").stdout
+
+
 def test_only_missing_packages_are_named_and_installed(machine):
     machine.lack("libinih-dev", "check")
 
