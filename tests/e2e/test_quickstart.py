@@ -109,6 +109,13 @@ def test_bad_job_fails_it_and_leaves_nothing(machine, job, cause):
     assert machine.leftovers() == []
 
 
+def test_a_build_shows_warnings_but_not_progress(machine):
+    (machine.top / ".build/Makefile").write_text("all: ; echo CC main.o; echo warning >&2\n")
+    done = machine.quickstart("build")
+
+    assert "main.o" not in done.stdout and done.stderr == "warning\n"
+
+
 def test_a_build_brings_the_authorities_that_https_jobs_need(machine):
     machine.lack("ca-certificates")
 
