@@ -44,6 +44,7 @@ def test_packages_install_upgrade_and_go_away(tmp_path):
         box.sh("rm -f /usr/sbin/policy-rc.d")
         box.sh(install)
         assert box.unit("ActiveState") == "active"
+        assert box.exists("/usr/share/doc/taskpoold/operations.md")
         box.sh("usermod -aG taskpool ada")
         box.sh("""cd; echo '#include <taskpool/taskpool.h>
             int main(void) { tp_context *context; return tp_context_new(&context, 0); }' >use.c
