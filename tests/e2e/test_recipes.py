@@ -57,6 +57,14 @@ def test_pushes_during_a_deploy_make_one_more(daemon):
     assert sorted((daemon.dir / "deployed").read_text().split()) == ["api", "web", "web"]
 
 
+def test_a_folded_push_leaves_the_waiting_deploy_as_it_was(daemon):
+    for commit in ("old", "new"):
+        daemon.cli("submit", "--hold", "--queue", "deploy/web", "--dedupe", "deploy", "--",
+                   "./deploy", commit)
+
+    assert [job["summary"] for job in daemon.call("list")["jobs"]] == ["./deploy old"]
+
+
 def test_a_mended_pipeline_goes_on_from_where_it_failed(daemon):
     [pipeline] = blocks("docs/recipes.md", "Mend", "json")
     (daemon.dir / "pipeline.json").write_text(pipeline)
