@@ -41,7 +41,7 @@ class SmallDisk:
 @pytest.fixture
 def small_disk(make_daemon):
     user = [] if os.geteuid() == 0 else ["--user"]
-    unshare = ["unshare", "--mount", *(user and ["--map-root-user"])]
+    unshare = ["unshare", "--mount", *(user and ["--map-current-user", "--keep-caps"])]
     if subprocess.run([*unshare, "true"]).returncode != 0:
         pytest.skip("a small disk needs a mount namespace, which this machine refuses")
     mount = 'mount -t tmpfs -o size=16m,mode=700 tmpfs "$0" && echo mounted && exec cat'
