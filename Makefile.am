@@ -106,6 +106,7 @@ libbase_a_SOURCES = \
 	src/base/account.c src/base/account.h \
 	src/base/buffer.c src/base/buffer.h \
 	src/base/clock.c src/base/clock.h \
+	src/base/excerpt.c src/base/excerpt.h \
 	src/base/fds.c src/base/fds.h \
 	src/base/log.c src/base/log.h \
 	src/base/loop.c src/base/loop.h \

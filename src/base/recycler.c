@@ -15,7 +15,7 @@
 #ifdef __SANITIZE_ADDRESS__
 #define MAX_KEPT_BYTES 0
 #else
-#define MAX_KEPT_BYTES (512 << 10)
+#define MAX_KEPT_BYTES (4 << 20)
 #endif
 
 struct block {

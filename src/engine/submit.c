@@ -32,7 +32,7 @@ struct batch {
 struct draft {
     struct batch *batch;
     struct submission *submission;
-    json_t *object;
+    const struct sent_job *sent;
     struct job_spec spec;
     struct need *needs;
     size_t need_capacity;
@@ -244,7 +244,7 @@ static int prepare(struct draft *draft, struct problem *problem)
     struct batch *batch = draft->batch;
     struct submission *submission = draft->submission;
 
-    if (spec_read(&draft->spec, draft->object, &batch->default_spec, problem) ||
+    if (spec_read(&draft->spec, draft->sent->object, &batch->default_spec, problem) ||
         check_spec(batch, &draft->spec, problem))
         return -EINVAL;
     submission->cookie = draft;
@@ -277,7 +277,7 @@ static int submit_drafts(struct batch *batch, struct draft *drafts, struct submi
     for (size_t i = 0; i < count; i++) {
         drafts[i].batch = batch;
         drafts[i].submission = &submissions[i];
-        drafts[i].object = batch->request->jobs[i];
+        drafts[i].sent = &batch->request->jobs[i];
         if (prepare(&drafts[i], problem)) {
             *culprit = i;
             return -EINVAL;
@@ -329,7 +329,7 @@ void submit_record(struct engine *engine, const struct job *job, void *cookie)
     const struct job_source source = {
         .spec = &draft->spec,
         .terms = &draft->submission->terms,
-        .object = draft->object,
+        .sent = draft->sent,
         .defaults = &draft->batch->defaults,
     };
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "engine/engine.h"
+#include "store/changes.h"
 
 struct receipt {
     job_id id;
@@ -11,7 +12,7 @@ struct receipt {
 struct batch_request {
     uid_t owner;
     bool may_use_http;
-    json_t *const *jobs; /* the store keeps references: none of this JSON may change afterwards */
+    const struct sent_job *jobs; /* the store keeps references: their JSON must not change */
     size_t count;
     json_t *defaults; /* or NULL */
 };

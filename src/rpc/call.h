@@ -48,7 +48,8 @@ struct call {
     struct conversation *conversation;
     struct engine *engine;
     const struct peer *peer;
-    json_t *params; /* or NULL */
+    json_t *params;          /* or NULL */
+    const char *params_text; /* an excerpt, valid until method_start returns */
     bool timed_out;
 
     /* The conversation's. */

@@ -49,8 +49,7 @@ static bool take_step(struct connection *connection)
 {
     struct conversation *conversation = &connection->conversation;
     struct problem problem;
-    json_t *request;
-    size_t size;
+    struct framed request;
 
     if (conversation_advance(conversation))
         return true;
@@ -58,10 +57,10 @@ static bool take_step(struct connection *connection)
         evbuffer_get_length(connection->output) > OUTPUT_PAUSES_INPUT)
         return false;
 
-    int err = framing_next(&connection->input, connection->input_ended, &request, &size, &problem);
+    int err = framing_next(&connection->input, connection->input_ended, &request, &problem);
 
     if (!err)
-        conversation_take(conversation, request, size);
+        conversation_take(conversation, &request);
     else if (err != -EAGAIN)
         refuse(connection, &problem);
     else if (connection->input_ended)

@@ -1,6 +1,7 @@
 /* Keeps replies in order, and bounds what one connection can have under way. */
 #include "rpc/conversation.h"
 
+#include "base/excerpt.h"
 #include "base/recycler.h"
 #include "rpc/methods.h"
 #include "rpc/subscription.h"
@@ -17,7 +18,8 @@
 /* A request and its reply: one call, or a batch of them. */
 struct exchange {
     struct list link;
-    json_t *request; /* until all its calls have started */
+    json_t *request;  /* until all its calls have started */
+    const char *text; /* of the next call to start */
     bool is_batch;
     bool is_parked;
     struct list calls;
@@ -117,22 +119,23 @@ static int check_batch(const json_t *batch, struct problem *problem)
     return 0;
 }
 
-void conversation_take(struct conversation *conversation, json_t *request, size_t size)
+void conversation_take(struct conversation *conversation, const struct framed *request)
 {
-    bool is_batch = json_is_array(request);
+    bool is_batch = json_is_array(request->value);
     struct problem problem;
 
-    if (is_batch && check_batch(request, &problem)) {
+    if (is_batch && check_batch(request->value, &problem)) {
         conversation_say(conversation, message_error(json_null(), &problem, NULL));
-        json_decref(request);
+        json_decref(request->value);
         return;
     }
 
-    struct exchange *exchange = exchange_new(conversation, size);
+    struct exchange *exchange = exchange_new(conversation, request->size);
 
-    exchange->request = request;
+    exchange->request = request->value;
+    exchange->text = is_batch ? excerpt_first(request->text) : request->text;
     exchange->is_batch = is_batch;
-    exchange->count = is_batch ? json_array_size(request) : 1;
+    exchange->count = is_batch ? json_array_size(request->value) : 1;
     conversation->open = exchange;
 }
 
@@ -162,6 +165,7 @@ static struct call *call_new(struct conversation *conversation, struct exchange 
     call->engine = conversation->engine;
     call->peer = conversation->peer;
     call->params = json_incref(envelope->params);
+    call->params_text = envelope->params_text;
     call->id = json_incref(envelope->id);
     call->exchange = exchange;
     list_append(&exchange->calls, &call->link);
@@ -176,7 +180,7 @@ static void start_call(struct conversation *conversation, struct exchange *excha
     const struct method *method = NULL;
     struct envelope envelope;
     struct problem problem;
-    int err = envelope_read(&envelope, request, &problem);
+    int err = envelope_read(&envelope, request, exchange->text, &problem);
 
     if (!err && exchange->bytes > BATCH_MAX_BYTES)
         err = problem_set(&problem, PROBLEM_LIMIT,
@@ -205,6 +209,8 @@ bool conversation_advance(struct conversation *conversation)
         json_decref(request);
         exchange->request = NULL;
         conversation->open = NULL;
+    } else {
+        exchange->text = excerpt_end(exchange->text) + 1;
     }
     return true;
 }

@@ -5,6 +5,7 @@
 #pragma once
 
 #include "rpc/call.h"
+#include "rpc/framing.h"
 
 #include <event2/buffer.h>
 
@@ -41,8 +42,8 @@ bool conversation_advance(struct conversation *conversation);
 
 bool conversation_wants_request(const struct conversation *conversation);
 
-/* Opens a request, and takes the reference. size is that of its text. */
-void conversation_take(struct conversation *conversation, json_t *request, size_t size);
+/* Opens a request, and takes the reference. Its text is borrowed until another is wanted. */
+void conversation_take(struct conversation *conversation, const struct framed *request);
 
 /* Adds a message that answers no call to the end of the line. */
 void conversation_say(struct conversation *conversation, struct message message);

@@ -118,8 +118,7 @@ static json_t *parse(const char *text, size_t size, json_error_t *error)
     return json_loadb(text, size, PARSE_FLAGS, error);
 }
 
-int framing_next(struct framing *framing, bool at_end, json_t **value, size_t *size,
-                 struct problem *problem)
+int framing_next(struct framing *framing, bool at_end, struct framed *out, struct problem *problem)
 {
     struct frame *frame = &framing->frame;
     bool whole = scan(framing) || at_end;
@@ -134,7 +133,13 @@ int framing_next(struct framing *framing, bool at_end, json_t **value, size_t *s
     if (!whole && !is_worth_trying(framing))
         return -EAGAIN;
 
-    json_t *parsed = parse(framing->input.data + framing->input.start, frame->size, &error);
+    const char *text = framing->input.data + framing->input.start;
+
+    /* jansson overlooks one that follows a number or a word. */
+    if (memchr(text, '\0', frame->size))
+        return problem_set(problem, PROBLEM_PARSE, "the request is not JSON: it has a NUL byte");
+
+    json_t *parsed = parse(text, frame->size, &error);
 
     if (!parsed && !whole && json_error_code(&error) == json_error_premature_end_of_input)
         return -EAGAIN;
@@ -142,8 +147,7 @@ int framing_next(struct framing *framing, bool at_end, json_t **value, size_t *s
         return problem_set(problem, PROBLEM_PARSE,
                            "the request is not JSON: %s (line %d, column %d)", error.text,
                            error.line, error.column);
-    *value = parsed;
-    *size = frame->size;
+    *out = (struct framed){ .value = parsed, .text = text, .size = frame->size };
     framing->input.start += frame->size;
     *frame = (struct frame){ 0 };
     return 0;

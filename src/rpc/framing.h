@@ -30,10 +30,16 @@ struct framing {
 char *framing_reserve(struct framing *framing, size_t size);
 void framing_add(struct framing *framing, size_t size);
 
-/* Returns 0 with a new reference to the next value and its size as text, -EAGAIN if no whole value
- * is left, or -EINVAL with the problem set, after which the stream makes no more sense. */
-int framing_next(struct framing *framing, bool at_end, json_t **value, size_t *size,
-                 struct problem *problem);
+/* The text is valid until the framing is next used. */
+struct framed {
+    json_t *value; /* a new reference */
+    const char *text;
+    size_t size;
+};
+
+/* Returns 0 with the next value, -EAGAIN if no whole value is left, or -EINVAL with the problem
+ * set, after which the stream makes no more sense. */
+int framing_next(struct framing *framing, bool at_end, struct framed *out, struct problem *problem);
 
 /* Drops what has been added. */
 void framing_clear(struct framing *framing);

@@ -1,6 +1,7 @@
 /* The shapes of JSON-RPC 2.0. */
 #include "rpc/message.h"
 
+#include "base/excerpt.h"
 #include "base/recycler.h"
 #include "base/text.h"
 #include "job/members.h"
@@ -60,7 +61,8 @@ static int check_request(struct request *request, json_t *object, struct problem
     return 0;
 }
 
-int envelope_read(struct envelope *envelope, json_t *object, struct problem *problem)
+int envelope_read(struct envelope *envelope, json_t *object, const char *text,
+                  struct problem *problem)
 {
     struct request request = { 0 };
     json_t *id = json_object_get(object, "id");
@@ -75,7 +77,10 @@ int envelope_read(struct envelope *envelope, json_t *object, struct problem *pro
     if (json_array_size(request.params) > 0)
         return problem_field(problem, "params", "parameters go by name: params must be an object");
     envelope->method = request.method;
-    envelope->params = json_is_object(request.params) ? request.params : NULL;
+    if (json_is_object(request.params)) {
+        envelope->params = request.params;
+        envelope->params_text = excerpt_member(text, object, "params");
+    }
     return 0;
 }
 

@@ -13,11 +13,14 @@
 struct envelope {
     json_t *id; /* NULL for a notification */
     const char *method;
-    json_t *params; /* an object, or NULL */
+    json_t *params;          /* an object, or NULL */
+    const char *params_text; /* an excerpt */
 };
 
-/* Returns 0, or -EINVAL with the problem set. Either way the id is the one to answer. */
-int envelope_read(struct envelope *envelope, json_t *object, struct problem *problem);
+/* object was parsed from text. Returns 0, or -EINVAL with the problem set. Either way the id is the
+ * one to answer. */
+int envelope_read(struct envelope *envelope, json_t *object, const char *text,
+                  struct problem *problem);
 
 /* JSON text with no newline, and no NUL at its end. The caller frees text. */
 struct message {

@@ -1,6 +1,7 @@
 /* submit and submit_many. */
 #include "rpc/submit_methods.h"
 
+#include "base/excerpt.h"
 #include "base/memory.h"
 #include "engine/users.h"
 #include "rpc/methods.h"
@@ -22,13 +23,20 @@ static int submit_for(struct call *call, struct batch_request *request, struct r
     return submit_batch(call->engine, request, receipts, culprit, problem);
 }
 
+static struct sent_job sent_job_at(json_t *object, const char *text)
+{
+    return (struct sent_job){ .object = object, .text = text, .size = excerpt_end(text) - text };
+}
+
 int submit_params(struct call *call, struct receipt *receipt, struct problem *problem)
 {
-    struct batch_request request = { .jobs = &call->params, .count = 1 };
+    if (!call->params)
+        return problem_field(problem, "params", "%s needs a job as its params", call->method->name);
+
+    struct sent_job job = sent_job_at(call->params, call->params_text);
+    struct batch_request request = { .jobs = &job, .count = 1 };
     size_t culprit;
 
-    if (!call->params)
-        call->params = json_object();
     return submit_for(call, &request, receipt, &culprit, problem);
 }
 
@@ -63,7 +71,7 @@ struct submit_many {
     struct call call;
     json_t *list;
     json_t *defaults;
-    json_t **jobs;
+    struct sent_job *jobs;
     struct receipt *receipts;
 };
 
@@ -78,6 +86,21 @@ static void answer_batch(struct submit_many *many)
     }
     message_add_text(&reply, "]}");
     call_end_reply(&many->call, reply);
+}
+
+static struct sent_job *list_jobs(const struct submit_many *many)
+{
+    const char *text = excerpt_member(many->call.params_text, many->call.params, "jobs");
+    struct sent_job *jobs = xcalloc(json_array_size(many->list), sizeof *jobs);
+    json_t *object;
+    size_t i;
+
+    text = excerpt_first(text);
+    json_array_foreach(many->list, i, object) {
+        jobs[i] = sent_job_at(object, text);
+        text += jobs[i].size + 1;
+    }
+    return jobs;
 }
 
 static int start_submit_many(struct call *call, struct problem *problem)
@@ -99,10 +122,8 @@ static int start_submit_many(struct call *call, struct problem *problem)
     if (count > BATCH_MAX_JOBS)
         return problem_set(problem, PROBLEM_LIMIT, "a batch may have at most %d jobs",
                            BATCH_MAX_JOBS);
-    many->jobs = xcalloc(count + 1, sizeof(json_t *));
-    many->receipts = xcalloc(count + 1, sizeof *many->receipts);
-    for (size_t i = 0; i < count; i++)
-        many->jobs[i] = json_array_get(many->list, i);
+    many->jobs = list_jobs(many);
+    many->receipts = xcalloc(count, sizeof *many->receipts);
 
     struct batch_request request = {
         .jobs = many->jobs,

@@ -12,11 +12,18 @@ struct shared_defaults {
     job_id id;      /* 0 until store_add_job has stored them */
 };
 
-/* The job as it was submitted. spec borrows from object and from the defaults. */
+/* A job's JSON, and the text that it was parsed from, which is what is stored. */
+struct sent_job {
+    json_t *object;
+    const char *text;
+    size_t size;
+};
+
+/* The job as it was submitted. spec borrows from what was sent and from the defaults. */
 struct job_source {
     const struct job_spec *spec;
     const struct job_terms *terms;
-    json_t *object;
+    const struct sent_job *sent;
     struct shared_defaults *defaults;
 };
 

@@ -65,8 +65,8 @@ struct add_step {
     uid_t owner;
     uint64_t digest;
     int64_t submitted_us;
-    struct recent_specs *recent;
-    bool is_large; /* known once it has run */
+    bool is_large;
+    char text[];
 };
 
 static int insert_text(struct database *db, const char *sql, job_id id, const char *text)
@@ -126,18 +126,13 @@ static int insert_job(struct database *db, const struct add_step *add, const cha
 
 static int run_add(struct step *step, struct database *db)
 {
-    struct add_step *add = (struct add_step *)step;
-    char *text = must(json_dumps(add->object, JSON_COMPACT));
-
-    add->is_large = strlen(text) > INLINE_SPEC_BYTES;
-
-    int code = insert_job(db, add, add->is_large ? NULL : text);
+    const struct add_step *add = (struct add_step *)step;
+    int code = insert_job(db, add, add->is_large ? NULL : add->text);
 
     if (!code && add->is_large)
-        code = insert_text(db, "REPLACE INTO large_specs VALUES (?, ?)", add->job.id, text);
+        code = insert_text(db, "REPLACE INTO large_specs VALUES (?, ?)", add->job.id, add->text);
     if (!code && add->defaults.id == add->job.id)
         code = insert_defaults(db, &add->defaults);
-    free(text);
     return code;
 }
 
@@ -145,10 +140,7 @@ static void clear_add(struct step *step)
 {
     struct add_step *add = (struct add_step *)step;
 
-    if (add->is_large || add->defaults.object)
-        json_decref(add->object);
-    else
-        recent_put(add->recent, add->job.id, add->object);
+    json_decref(add->object);
     json_decref(add->defaults.object);
     free(add->needs);
 }
@@ -157,19 +149,23 @@ void store_add_job(struct store *store, job_id id, const struct job_progress *pr
                    const struct job_source *source, int64_t submitted_us)
 {
     static const struct step_ops ops = { .run = run_add, .clear = clear_add };
-    struct add_step *add = add_job_step(store, &ops, sizeof *add, id, progress);
+    const struct sent_job *sent = source->sent;
+    struct add_step *add = add_job_step(store, &ops, sizeof *add + sent->size + 1, id, progress);
 
     if (source->defaults->object && !source->defaults->id)
         source->defaults->id = id;
     add->spec = *source->spec;
-    add->object = json_incref(source->object);
+    add->object = json_incref(sent->object);
     add->defaults = *source->defaults;
     json_incref(add->defaults.object);
     add->needs = needs_format(source->terms->needs, source->terms->need_count);
     add->owner = source->terms->owner;
     add->digest = source->terms->digest;
     add->submitted_us = submitted_us;
-    add->recent = store_recent(store);
+    add->is_large = sent->size > INLINE_SPEC_BYTES;
+    memcpy(add->text, sent->text, sent->size);
+    if (!add->is_large && !add->defaults.object)
+        recent_put(store_recent(store), id, json_incref(sent->object));
 }
 
 static int run_update(struct step *step, struct database *db)

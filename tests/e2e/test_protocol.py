@@ -56,6 +56,22 @@ def test_a_notification_is_carried_out_and_never_answered(daemon):
     assert [reply["result"]["jobs"]["waiting"] for reply in replies] == [1]
 
 
+def test_jobs_are_stored_whole_however_their_request_is_laid_out(daemon):
+    jobs = [{"worker": "f", "args": args}
+            for args in ('"}],:\\', {"params": [{"jobs": []}]}, "\0é", 0.1, "x" * 1000)]
+    many = {"defaults": {"tags": ["[{"]}, "jobs": jobs}
+    requests = [{"id": '"params":{', "method": "submit", "params": jobs[0]},
+                7,
+                {"params": many, "method": "submit_many"}]
+    text = json.dumps(requests, indent="\t").replace('"jobs"', r'"\u006aobs"')
+    daemon.client.send_raw(b"\xef\xbb\xbf" + text.replace("\n", "\r\n").encode())
+    assert ["result" in reply for reply in daemon.client.read_message()] == [True, False, True]
+
+    daemon.restart()
+    specs = [daemon.call("get", id=id, spec=True)["spec"] for id in range(1, 7)]
+    assert specs == [jobs[0], *({**job, "tags": ["[{"]} for job in jobs)]
+
+
 def test_a_batch_has_one_reply_without_its_notifications(daemon):
     batch = [request("submit", 1, worker="f"), request("submit", worker="f"), 7,
              request("run", 2, handler="echo", args="x"), request("cancel", 3, ids=[1, 2])]

@@ -1,6 +1,7 @@
 /* A stream gives the same requests however it is broken up. The first byte chooses how. */
 #include "fuzz.h"
 
+#include "base/excerpt.h"
 #include "rpc/framing.h"
 #include "rpc/message.h"
 
@@ -9,42 +10,12 @@
 #include <string.h>
 #include <sys/param.h>
 
-/* Returns the values, then null if the stream was refused, or else true. */
-static json_t *cut(const uint8_t *data, size_t size, size_t piece)
-{
-    struct framing framing = { 0 };
-    struct problem problem;
-    json_t *values = json_array();
-    int err = -EAGAIN;
-
-    for (size_t given = 0; given < size && err == -EAGAIN;) {
-        size_t count = MIN(piece, size - given);
-        json_t *value;
-        size_t value_size;
-
-        memcpy(framing_reserve(&framing, count), data + given, count);
-        framing_add(&framing, count);
-        given += count;
-        while ((err = framing_next(&framing, given == size, &value, &value_size, &problem)) == 0)
-            json_array_append_new(values, value);
-    }
-    if (err != -EAGAIN) {
-        struct message reply = message_error(json_null(), &problem, NULL);
-
-        assert(reply.size > 0 && !memchr(reply.text, '\n', reply.size));
-        free(reply.text);
-    }
-    json_array_append_new(values, err == -EAGAIN ? json_true() : json_null());
-    framing_clear(&framing);
-    return values;
-}
-
-static void answer(json_t *request)
+static void answer(json_t *request, const char *text)
 {
     struct envelope envelope;
     struct problem problem;
 
-    if (envelope_read(&envelope, request, &problem) == 0) {
+    if (envelope_read(&envelope, request, text, &problem) == 0) {
         assert(envelope.method);
         return;
     }
@@ -57,6 +28,61 @@ static void answer(json_t *request)
     free(reply.text);
 }
 
+/* Each excerpt, parsed by itself, is the part that it stands for. */
+static const char *check_excerpt(const char *text, const json_t *part)
+{
+    const char *end = excerpt_end(text);
+    json_t *parsed = json_loadb(text, end - text, JSON_DECODE_ANY | JSON_ALLOW_NUL, NULL);
+
+    assert(json_equal(parsed, part));
+    json_decref(parsed);
+    return end;
+}
+
+static void check_excerpts(json_t *value, const char *text)
+{
+    const char *key;
+    json_t *part;
+    size_t i;
+
+    json_object_foreach(value, key, part)
+        check_excerpt(excerpt_member(text, value, key), part);
+    json_array_foreach(value, i, part)
+        text = check_excerpt(i == 0 ? excerpt_first(text) : text + 1, part);
+}
+
+/* Returns the values, then null if the stream was refused, or else true. */
+static json_t *cut(const uint8_t *data, size_t size, size_t piece)
+{
+    struct framing framing = { 0 };
+    struct problem problem;
+    json_t *values = json_array();
+    int err = -EAGAIN;
+
+    for (size_t given = 0; given < size && err == -EAGAIN;) {
+        size_t count = MIN(piece, size - given);
+        struct framed framed;
+
+        memcpy(framing_reserve(&framing, count), data + given, count);
+        framing_add(&framing, count);
+        given += count;
+        while ((err = framing_next(&framing, given == size, &framed, &problem)) == 0) {
+            answer(framed.value, framed.text);
+            check_excerpts(framed.value, framed.text);
+            json_array_append_new(values, framed.value);
+        }
+    }
+    if (err != -EAGAIN) {
+        struct message reply = message_error(json_null(), &problem, NULL);
+
+        assert(reply.size > 0 && !memchr(reply.text, '\n', reply.size));
+        free(reply.text);
+    }
+    json_array_append_new(values, err == -EAGAIN ? json_true() : json_null());
+    framing_clear(&framing);
+    return values;
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     if (size == 0)
@@ -66,8 +92,6 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     json_t *in_pieces = cut(data + 1, size - 1, data[0] % 16 + 1);
 
     assert(json_equal(whole, in_pieces));
-    for (size_t i = 0; i < json_array_size(whole); i++)
-        answer(json_array_get(whole, i));
     json_decref(whole);
     json_decref(in_pieces);
     return 0;

@@ -34,23 +34,21 @@ static void feed_times(const char *text, size_t times)
 
 static int next_is_nothing(bool at_end)
 {
-    json_t *value = NULL;
-    size_t size;
-    int err = framing_next(&framing, at_end, &value, &size, &problem);
+    struct framed framed = { 0 };
+    int err = framing_next(&framing, at_end, &framed, &problem);
 
-    ck_assert_ptr_null(value);
+    ck_assert_ptr_null(framed.value);
     return err;
 }
 
 static void expect_value(const char *text, bool at_end)
 {
     json_t *expected = json_loads(text, JSON_DECODE_ANY | JSON_ALLOW_NUL, NULL);
-    json_t *value;
-    size_t size;
+    struct framed framed;
 
-    ck_assert_int_eq(framing_next(&framing, at_end, &value, &size, &problem), 0);
-    ck_assert(json_equal(value, expected));
-    json_decref(value);
+    ck_assert_int_eq(framing_next(&framing, at_end, &framed, &problem), 0);
+    ck_assert(json_equal(framed.value, expected));
+    json_decref(framed.value);
     json_decref(expected);
 }
 
@@ -105,6 +103,13 @@ START_TEST(a_broken_line_is_refused_without_waiting_for_more)
 }
 END_TEST
 
+START_TEST(a_nul_byte_is_refused_even_after_a_number)
+{
+    feed_bytes("{\"a\":1\0}", 8);
+    expect_refusal(PROBLEM_PARSE, "NUL");
+}
+END_TEST
+
 START_TEST(half_a_value_is_an_error_only_at_the_end)
 {
     feed("{\"a\":\n");
@@ -151,6 +156,7 @@ Suite *test_suite(void)
     tcase_add_test(tests, values_need_nothing_between_them);
     tcase_add_loop_test(tests, a_broken_line_is_refused_without_waiting_for_more, 0,
                         ARRAY_LEN(broken_lines));
+    tcase_add_test(tests, a_nul_byte_is_refused_even_after_a_number);
     tcase_add_test(tests, half_a_value_is_an_error_only_at_the_end);
     tcase_add_test(tests, depth_is_limited);
     tcase_add_test(tests, size_is_limited);
