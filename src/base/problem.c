@@ -38,7 +38,10 @@ int problem_prefix(struct problem *problem, const char *format, ...)
     va_start(args, format);
     vsnprintf(message, sizeof message, format, args);
     va_end(args);
-    strncat(message, problem->message, sizeof message - strlen(message) - 1);
+
+    size_t length = strlen(message);
+
+    snprintf(message + length, sizeof message - length, "%s", problem->message);
     memcpy(problem->message, message, sizeof message);
     return -EINVAL;
 }

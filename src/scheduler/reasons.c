@@ -77,7 +77,7 @@ static bool explain_queue(const struct inquiry *inquiry)
     inquiry->reason->queue = queue->name.text;
     if (queue->paused) {
         inquiry->reason->kind = REASON_PAUSED;
-        say(inquiry, "queue %s is paused; \"taskpool resume --queue\" lets it go on",
+        say(inquiry, "queue %s is paused; \"taskpool resume --queue NAME\" lets it go on",
             queue->name.text);
         return true;
     }

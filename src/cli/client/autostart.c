@@ -121,7 +121,7 @@ int autostart(const struct endpoint *endpoint)
         fail_with_log(log_path, log_offset);
 
     if (child && child == peer_of(fd)) {
-        say("started your own daemon in %s; 'taskpool shutdown' stops it", dir);
+        say("started your own daemon in %s; 'taskpool --private shutdown' stops it", dir);
     } else if (child) {
         /* It lost the race, and must not come up later, when the winner has been shut down. */
         kill(child, SIGKILL);

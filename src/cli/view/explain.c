@@ -23,7 +23,7 @@ static const struct remedy {
     { "paused", "executor", "To let it run", "taskpool resume --executor #" },
     { "paused", "queue", "To let it run", "taskpool resume --queue #" },
     { "paused", NULL, "To let it run", "taskpool resume" },
-    { "pool", "pool", "To make room, give it a larger --size or more --values",
+    { "pool", "pool", "To make room, give the pool a larger --size or more --values",
       "taskpool pool set #" },
     { "rate", "pool", "To go faster", "taskpool pool set # --rate RATE" },
     { "executor", NULL, "To move it to another executor", "taskpool update @ --priority PRIORITY" },
