@@ -30,13 +30,14 @@ static struct sent_job sent_job_at(json_t *object, const char *text)
 
 int submit_params(struct call *call, struct receipt *receipt, struct problem *problem)
 {
-    if (!call->params)
-        return problem_field(problem, "params", "%s needs a job as its params", call->method->name);
-
-    struct sent_job job = sent_job_at(call->params, call->params_text);
+    struct sent_job job = { 0 };
     struct batch_request request = { .jobs = &job, .count = 1 };
     size_t culprit;
 
+    if (call->params)
+        job = sent_job_at(call->params, call->params_text);
+    else
+        job.object = call->params = json_object();
     return submit_for(call, &request, receipt, &culprit, problem);
 }
 
