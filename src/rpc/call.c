@@ -76,7 +76,10 @@ void call_clear(struct call *call)
 
 static void finish(struct call *call, struct message reply, uint64_t mark)
 {
-    call->reply = reply;
+    if (call->id)
+        call->reply = reply;
+    else
+        free(reply.text);
     call->mark = mark;
     if (!store_has_committed(call->engine->parts.store, mark))
         engine_flush_soon(call->engine);
@@ -84,7 +87,6 @@ static void finish(struct call *call, struct message reply, uint64_t mark)
     conversation_answered(call);
 }
 
-/* A notification's reply is made like any other, but not sent. */
 static json_t *id_of(const struct call *call)
 {
     return call->id ? call->id : json_null();
@@ -111,7 +113,8 @@ static struct message reply_with(const struct call *call, json_t *result)
 {
     struct message reply = call_begin_reply(call);
 
-    message_add_json(&reply, result);
+    if (call->id)
+        message_add_json(&reply, result);
     json_decref(result);
     return reply;
 }

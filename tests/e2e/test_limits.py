@@ -84,6 +84,17 @@ def test_a_batch_stops_making_calls_once_its_replies_are_too_large(daemon):
     assert len(replies) < 80 * MIB and replies.count(b"the call was not made") > 9500
 
 
+def test_notifications_have_no_replies_to_count_against_a_batch(daemon):
+    id = daemon.submit(worker="f", args="x" * 3 * MIB)
+    calls = [{"jsonrpc": "2.0", "method": "get", "params": {"id": id, "spec": True}}] * 30
+    calls += [{"jsonrpc": "2.0", "method": "cancel", "params": {"ids": [9]}}] * 2000
+    calls += [{"jsonrpc": "2.0", "id": 1, "method": "submit", "params": {"worker": "f"}}]
+
+    daemon.client.send_raw(json.dumps(calls).encode())
+    [reply] = daemon.client.read_message()
+    assert reply["result"]["id"] == id + 1
+
+
 def test_a_claim_takes_no_more_jobs_than_fit_in_a_reply(daemon):
     ids = daemon.submit_many([{}] * 1000, worker="f", args=["x" * 100] * 2000)
     cap(daemon, seconds=4, memory=192 * MIB)
