@@ -10,6 +10,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <signal.h>
 #include <stdlib.h>
 #include <sys/ioctl.h>
 #include <sys/resource.h>
@@ -98,13 +99,23 @@ static void pass_output(struct work *work, int output)
     }
 }
 
+/* The group's number is ours for as long as we have not reaped its leader. */
+static void signal_group(const struct local *local, int number)
+{
+    if (local->pid)
+        kill(-local->pid, number);
+}
+
+/* No fork outruns a signal to the group, so only what has left the group needs to be chased. */
 static void begin_ending(struct work *work, struct local *local)
 {
     if (local->is_ending)
         return;
     local->is_ending = true;
     local->tree.keeper = getpid();
+    signal_group(local, SIGSTOP);
     process_tree_terminate(&local->tree);
+    signal_group(local, SIGCONT);
     work->wake_us = deadline_after(work->order.grace_us);
 }
 

@@ -41,6 +41,7 @@ int process_read(pid_t pid, struct process *process)
 
     /* A process whose first thread has exited looks like a zombie while the others run. */
     process->is_dead = (state == 'Z' || state == 'X') && threads <= 1;
+    process->is_stopped = state == 'T' || state == 't';
     return 0;
 }
 
@@ -125,20 +126,13 @@ static int add_children(struct process_table *table, pid_t pid)
     return err;
 }
 
-/* The children of a process that dies on the way move to the keeper, and may be missed. So it fails
- * unless the keeper ends up with as many children as it began with: it reaps none meanwhile. */
 static int add_descendants(struct process_table *table, pid_t keeper)
 {
-    struct process_table again = { 0 };
     int err = add_children(table, keeper);
-    size_t children = table->count;
 
     for (size_t i = 0; !err && i < table->count; i++)
         err = add_children(table, table->processes[i].pid);
-    if (!err)
-        err = add_children(&again, keeper);
-    free(again.processes);
-    return err || again.count == children ? err : -EAGAIN;
+    return err;
 }
 
 /* Walking down from the keeper costs nothing for other jobs' processes, which counts when hundreds

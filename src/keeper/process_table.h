@@ -11,6 +11,7 @@ struct process {
     pid_t parent;
     pid_t session;
     int64_t start_ticks;
+    bool is_stopped;
     bool is_dead;
 
     /* For process_tree.c. */
@@ -27,8 +28,9 @@ struct process_table {
 /* Returns 0, -ESRCH if the process has gone or is hidden from us, or another negative errno. */
 int process_read(pid_t pid, struct process *process);
 
-/* Reads at least the descendants of keeper, or every process if that is 0. Returns a negative
- * errno, or 0, after which the caller frees table->processes. */
+/* Reads at least the descendants of keeper, or every process if that is 0. The children of one that
+ * dies meanwhile may be missed. Returns a negative errno, or 0, after which the caller frees
+ * table->processes. */
 int process_table_read(struct process_table *table, pid_t keeper);
 
 const struct process *process_table_find(const struct process_table *table, pid_t pid);

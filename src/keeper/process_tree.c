@@ -11,8 +11,9 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-/* Processes that we may not signal could go on forking for ever. */
+/* Some never stop: those that we may not signal, and those that are stuck in the kernel. */
 #define MAX_FREEZE_ROUNDS 50
+#define FREEZE_PAUSE_US MILLISECOND
 
 static bool has_marks(const struct process_tree *tree, pid_t pid)
 {
@@ -125,7 +126,9 @@ static bool search(struct process_tree *tree)
     /* A session's number is not reused while it has a process, so it is ours only until then. */
     bool session_lives = false;
     size_t count = 0;
+    tree->dead_count = 0;
     for (size_t i = 0; i < all.count; i++) {
+        tree->dead_count += all.processes[i].is_member && all.processes[i].is_dead;
         if (!all.processes[i].is_member || all.processes[i].is_dead)
             continue;
         session_lives |= is_in_session(tree, &all.processes[i]);
@@ -156,25 +159,34 @@ static void signal_members(const struct process_tree *tree, int number)
         signal_process(&tree->members.processes[i], number);
 }
 
-/* Returns whether there was any. A process with SIGSTOP pending cannot complete a fork. */
-static bool freeze_new_members(struct process_tree *tree)
+/* Returns whether all were known and had stopped already. Until one has, it may complete a fork. */
+static bool freeze_members(const struct process_tree *tree)
 {
-    bool found = false;
+    bool is_frozen = true;
 
     for (size_t i = 0; i < tree->members.count; i++) {
-        if (tree->members.processes[i].is_new) {
-            signal_process(&tree->members.processes[i], SIGSTOP);
-            found = true;
+        const struct process *member = &tree->members.processes[i];
+
+        if (member->is_new || !member->is_stopped) {
+            signal_process(member, SIGSTOP);
+            is_frozen = false;
         }
     }
-    return found;
+    return is_frozen;
 }
 
+/* A birth or a death during a search can hide a process from it, so we search until two agree. */
 void process_tree_terminate(struct process_tree *tree)
 {
     for (int round = 0; round < MAX_FREEZE_ROUNDS; round++) {
-        if (!search(tree) || !freeze_new_members(tree))
+        size_t count = tree->members.count;
+        size_t dead_count = tree->dead_count;
+
+        if (!search(tree))
             break;
+        if (freeze_members(tree) && tree->members.count == count && tree->dead_count == dead_count)
+            break;
+        usleep(FREEZE_PAUSE_US);
     }
     signal_members(tree, SIGTERM);
     signal_members(tree, SIGCONT);

@@ -25,11 +25,12 @@ struct process_tree {
 
     /* What the last search found. */
     struct process_table members;
+    size_t dead_count; /* of members that are left out as dead */
     bool owns_session;
 };
 
-/* Sends SIGTERM to all at one instant: none escapes it by forking, and none that a handler starts
- * in order to clean up gets it. */
+/* Stops them all, and so sends SIGTERM at one instant: none that a handler starts in order to clean
+ * up gets it. Only one that forks and exits faster than we can search may escape it. */
 void process_tree_terminate(struct process_tree *tree);
 
 /* Sends a signal, or none if number is 0. Returns whether any member may be alive. */

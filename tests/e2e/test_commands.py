@@ -12,7 +12,8 @@ import pytest
 
 from commands import (AWKWARD_ARGUMENTS, EVERY_BYTE, SPAWN_FAILURES, STANDARD_PATH,
                       environment_of, exclusively, first_line, pids_printed_by, tidying_at)
-from harness import PATIENCE, from_bytes, is_alive, is_sanitized, memory_of, to_bytes, until
+from harness import (PATIENCE, SOURCE, from_bytes, is_alive, is_sanitized, memory_of, to_bytes,
+                     until)
 
 
 def test_arguments_arrive_exactly(daemon):
@@ -195,7 +196,7 @@ def test_cancel_does_not_read_through_other_jobs_processes(daemon):
     def reads_by(pid):
         return int(Path(f"/proc/{pid}/io").read_text().partition("syscr:")[2].split()[0])
 
-    crowd = daemon.submit(shell="for n in $(seq 200); do sleep 600 & done; echo up; wait")
+    crowd = daemon.submit(shell="for n in $(seq 400); do sleep 600 & done; echo up; wait")
     job = daemon.submit(shell="echo $PPID; exec sleep 600")
     first_line(daemon, crowd)
     [keeper] = pids_printed_by(daemon, job)
@@ -203,7 +204,7 @@ def test_cancel_does_not_read_through_other_jobs_processes(daemon):
 
     daemon.call("cancel", ids=[job])
     assert daemon.wait(job)["state"] == "cancelled"
-    assert reads_by(keeper) - before < 200
+    assert reads_by(keeper) - before < 400
 
 
 def test_tree_that_keeps_forking_is_ended(daemon):
@@ -216,6 +217,18 @@ def test_tree_that_keeps_forking_is_ended(daemon):
     assert daemon.wait(job)["state"] == "cancelled"
     daemon.stop()
     until(lambda: not daemon.processes())
+
+
+def test_process_that_keeps_forking_and_exiting_gets_sigterm(daemon):
+    relay = daemon.dir / "relay"
+    subprocess.run(["cc", "-o", relay, SOURCE / "tests/e2e/fixtures/relay.c"], check=True)
+
+    for _ in range(100):
+        job = daemon.submit(argv=[str(relay)], grace="1h")
+        first_line(daemon, job)
+        daemon.call("cancel", ids=[job])
+        assert daemon.wait(job)["state"] == "cancelled"
+        assert b"term" in daemon.output(job)
 
 
 def test_what_a_command_leaves_running_ends_with_it(daemon):
