@@ -112,6 +112,7 @@ libbase_a_SOURCES = \
 	src/base/loop.c src/base/loop.h \
 	src/base/memory.c src/base/memory.h \
 	src/base/paths.c src/base/paths.h \
+	src/base/precision.c src/base/precision.h \
 	src/base/problem.c src/base/problem.h \
 	src/base/recycler.c src/base/recycler.h \
 	src/base/table.c src/base/table.h \

@@ -2,12 +2,12 @@
 #include "rpc/message.h"
 
 #include "base/excerpt.h"
+#include "base/precision.h"
 #include "base/recycler.h"
 #include "base/text.h"
 #include "job/members.h"
 
 #include <errno.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -84,30 +84,6 @@ int envelope_read(struct envelope *envelope, json_t *object, const char *text,
     return 0;
 }
 
-/* With jansson's 17 digits, 0.1 would come back as 0.10000000000000001. */
-static bool fits_15_digits(json_t *value) /* NOLINT(misc-no-recursion): the depth is limited */
-{
-    const char *key;
-    json_t *inner;
-    size_t i;
-
-    if (json_is_real(value)) {
-        char text[32];
-
-        snprintf(text, sizeof text, "%.15g", json_real_value(value));
-        return strtod(text, NULL) == json_real_value(value);
-    }
-    json_array_foreach(value, i, inner) {
-        if (!fits_15_digits(inner))
-            return false;
-    }
-    json_object_foreach(value, key, inner) {
-        if (!fits_15_digits(inner))
-            return false;
-    }
-    return true;
-}
-
 static int append(const char *text, size_t size, void *arg)
 {
     struct message *message = arg;
@@ -146,7 +122,7 @@ void message_add_json(struct message *message, json_t *value)
         return;
     }
 
-    size_t precision = JSON_REAL_PRECISION(fits_15_digits(value) ? 15 : 17);
+    size_t precision = precision_for(value);
 
     json_dump_callback(must(value), append, message, JSON_COMPACT | JSON_ENCODE_ANY | precision);
 }

@@ -3,10 +3,6 @@
 
 #include <jansson.h>
 
-/* As json_dumps, but 0.1 is not 0.10000000000000001 unless some number needs that many digits.
- * The caller frees it. */
-char *json_text(const json_t *value, size_t flags);
-
 /* One line, or indented on a terminal. */
 void print_json(const json_t *value);
 

@@ -2,10 +2,10 @@
 #include "cli/view/details.h"
 
 #include "base/memory.h"
+#include "base/precision.h"
 #include "base/text.h"
 #include "cli/client/reply.h"
 #include "cli/terminal/grid.h"
-#include "cli/terminal/print_json.h"
 #include "cli/view/describe.h"
 
 #include <stdlib.h>
@@ -23,9 +23,11 @@ static char *as_value(const json_t *object, const char *member)
 
 static char *as_json(const json_t *object, const char *member)
 {
+    const json_t *value = json_object_get(object, member);
+
     if (!has_member(object, member))
         return xstrdup("");
-    return json_text(json_object_get(object, member), 0);
+    return must(json_dumps(value, JSON_ENCODE_ANY | precision_for(value)));
 }
 
 static char *as_time(const json_t *object, const char *member)
