@@ -13,6 +13,8 @@
 #include <string.h>
 #include <strings.h>
 
+const char *const order_names[2] = { "lifo", "fifo" };
+
 static int read_pool_name(const struct member *member, json_t *value, void *field,
                           struct problem *problem)
 {
@@ -62,8 +64,7 @@ static int read_variable(const struct member *member, json_t *value, void *field
 static int read_order(const struct member *member, json_t *value, void *field,
                       struct problem *problem)
 {
-    static const char *const orders[] = { "lifo", "fifo" };
-    int order = member_choice(member, value, orders, ARRAY_LEN(orders), problem);
+    int order = member_choice(member, value, order_names, ARRAY_LEN(order_names), problem);
 
     if (order < 0)
         return order;

@@ -23,6 +23,9 @@ struct pool_spec {
     json_t *hosts; /* an array of host names; "*.example.com" covers those beneath it */
 };
 
+/* Indexed by fifo. */
+extern const char *const order_names[2];
+
 /* Returns 0, or -EINVAL with the problem set. */
 int pool_spec_read(struct pool_spec *spec, json_t *object, struct problem *problem);
 

@@ -58,7 +58,7 @@ json_t *status_of_pool(const struct engine *engine, const struct pool_entry *poo
                      "burst", (json_int_t)spec->burst,
                      "values", spec->values,
                      "env", spec->values ? pool->variable : spec->env,
-                     "order", spec->fifo ? "fifo" : "lifo",
+                     "order", order_names[spec->fifo],
                      "hosts", spec->hosts,
                      "built_in", pool->built_in,
                      "paused", status.paused);

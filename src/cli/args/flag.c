@@ -6,6 +6,7 @@
 #include "cli/terminal/say.h"
 #include "job/bytes.h"
 #include "job/job.h"
+#include "job/pool_spec.h"
 #include "job/units.h"
 
 #include <ctype.h>
@@ -220,7 +221,6 @@ json_t *flag_type_read(const struct flag_type *type, const char *text)
     return json_incref(value);
 }
 
-static const char *const orders[] = { "lifo", "fifo" };
 static const char *const settings[] = {
     "size", "values", "env", "order", "rate", "burst", "hosts"
 };
@@ -246,7 +246,7 @@ const struct flag_type type_priority = { read_priority,
                                          "a number from -1000 to 1000, or an executor's name" };
 const struct flag_type type_mode = { json_string, "post, dispatch or defer",
                                      WORDS(job_mode_names) };
-const struct flag_type type_order = { json_string, "lifo or fifo", WORDS(orders) };
+const struct flag_type type_order = { json_string, "lifo or fifo", WORDS(order_names) };
 const struct flag_type type_stream = { json_string, "stdout or stderr", WORDS(stream_names) };
 const struct flag_type type_states = { read_list,
                                        "waiting, running, succeeded, failed, cancelled or skipped",
